@@ -1,0 +1,16 @@
+//! The engine as JavaScript sees it. The package's TypeScript, in `../ts`, is its only caller.
+
+mod graph;
+mod guard;
+mod host;
+mod model;
+mod tensors;
+
+use guard::guarded;
+use host::Threads;
+use wasm_bindgen::{JsError, JsValue};
+
+/// `None` becomes `null`. A map becomes a `Map`, where a key such as "__proto__" is safe.
+fn to_js(value: &impl serde::Serialize) -> Result<JsValue, JsError> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true))?)
+}

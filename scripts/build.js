@@ -1,0 +1,76 @@
+// Builds dist/, which is both the package and the playground's site.
+//
+//   node scripts/build.js [--dev] [PART...]
+//
+// The parts are `engine` (or one flavour), `ops`, `ts`, `data` and `app`; the default is all of them.
+// --dev builds sooner and runs slower.
+
+import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { buildEngine, FLAVOURS, GENERATED, TRIMMED_PATHS, WORKSPACE } from "./engine.js";
+import { step } from "./incremental.js";
+import { buildReference } from "./reference.js";
+import { main, run } from "./shell.js";
+import { needNodeModules, needRust, needTrunk, needWasmTools } from "./toolchain.js";
+
+const PARTS = [...FLAVOURS, "ops", "ts", "data", "app"];
+
+/** @param {boolean} dev */
+function buildTypeScript(dev) {
+  const command = "dist/engine/cli/main.js";
+  const inputs = ["web/api/ts", "tsconfig.json", "package-lock.json", ...(dev ? [] : [GENERATED])];
+  return step({ name: "TypeScript", inputs, outputs: [command], settings: { dev } }, async () => {
+    await run("tsc", dev ? ["--noCheck"] : []);
+    chmodSync(command, 0o755);
+  });
+}
+
+async function buildData() {
+  await step({ name: "examples", inputs: ["www/examples"], outputs: ["dist/examples"] }, async () => {
+    rmSync("dist/examples", { recursive: true, force: true });
+    cpSync("www/examples", "dist/examples", { recursive: true });
+  });
+  const script = "scripts/datasets.js";
+  await step({ name: "datasets", inputs: [script, "package-lock.json"], outputs: ["dist/data"] }, () => {
+    rmSync("dist/data", { recursive: true, force: true });
+    return run(process.execPath, [script, "dist/data"]);
+  });
+}
+
+/** @param {boolean} dev */
+function buildApp(dev) {
+  const inputs = [...WORKSPACE, "Trunk.toml", "web/app", "www"];
+  return step({ name: "app", inputs, outputs: ["dist/index.html"], settings: { dev } }, async () => {
+    await Promise.all([needTrunk(), needWasmTools()]);
+    const env = { ...TRIMMED_PATHS, CARGO_TARGET_DIR: resolve("target/app"), CARGO_TERM_QUIET: "true" };
+    await run("trunk", ["build", "--log=warn", dev ? "--cargo-profile=dev" : "--release"], { env });
+    // The app's file names hold their hashes, so old ones would pile up.
+    for (const entry of existsSync("dist") ? readdirSync("dist", { withFileTypes: true }) : []) {
+      if (entry.isFile()) rmSync(`dist/${entry.name}`);
+    }
+    cpSync("build/app", "dist", { recursive: true });
+  });
+}
+
+await main(async () => {
+  const { values, positionals } = parseArgs({ options: { dev: { type: "boolean" } }, allowPositionals: true });
+  const dev = values.dev ?? false;
+  const parts = positionals.length > 0 ? positionals.flatMap((part) => (part === "engine" ? FLAVOURS : part)) : PARTS;
+  const unknown = parts.find((part) => !PARTS.includes(part));
+  if (unknown) throw new Error(`unknown part "${unknown}": use engine, ${PARTS.join(", ")}`);
+
+  await Promise.all([needNodeModules(), needRust()]);
+
+  // Link-time optimisation keeps only one core busy, so the engines are built alongside the rest.
+  const engines = async () => {
+    for (const flavour of FLAVOURS) if (parts.includes(flavour)) await buildEngine(flavour, dev);
+  };
+  const rest = async () => {
+    if (parts.includes("app")) await buildApp(dev);
+    if (parts.includes("ops")) await buildReference();
+    if (parts.includes("data")) await buildData();
+  };
+  await Promise.all([engines(), rest()]);
+  if (parts.includes("ts")) await buildTypeScript(dev);
+});

@@ -1,0 +1,99 @@
+// Builds the engine's WebAssembly: SIMD128 or relaxed SIMD, each with and without threads.
+
+import { copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { filesIn, step } from "./incremental.js";
+import { run } from "./shell.js";
+import { needWasmTools, WASM } from "./toolchain.js";
+
+export const FLAVOURS = ["simd128", "simd128-threads", "relaxed", "relaxed-threads"];
+export const WORKSPACE = ["Cargo.toml", "Cargo.lock"];
+/** Declarations that the package's TypeScript imports as if they lay beside it. */
+export const GENERATED = "build/generated";
+
+/** Keeps the building machine's paths out of the WebAssembly. */
+export const TRIMMED_PATHS = {
+  RUSTC_BOOTSTRAP: "1",
+  CARGO_UNSTABLE_TRIM_PATHS: "true",
+  CARGO_PROFILE_RELEASE_TRIM_PATHS: "all",
+};
+
+// Cargo tells builds apart by their flags, so the flavours share one folder and one build of the procedural macros.
+const TARGET = "target/engine";
+
+// Loop strength reduction turns the kernels' constant offsets into extra pointers, which V8 then spills.
+const FLAGS = ["-Ctarget-feature=+simd128", "-Cllvm-args=-disable-lsr"];
+const THREAD_FLAGS = [
+  "-Ctarget-feature=+atomics,+bulk-memory",
+  ...["--shared-memory", "--import-memory", `--max-memory=${2 ** 32}`].map((flag) => `-Clink-arg=${flag}`),
+  ...["__wasm_init_tls", "__tls_size", "__tls_align", "__tls_base"].map((name) => `-Clink-arg=--export=${name}`),
+];
+
+// wasm-bindgen-rayon's own helper works only under some bundlers. This one hands the builder to pool.ts.
+const WORKER_HELPERS = "export const startWorkers = async (_module, _memory, builder) => builder;\n";
+
+/**
+ * Cargo options that apply a profile setting to Gradloom's crates alone, so that the dependencies' builds are reused.
+ * @param {string} setting
+ */
+function forOwnCrates(setting) {
+  return [...readdirSync("core"), "api"].map((name) => `--config=profile.release.package.gradloom-${name}.${setting}`);
+}
+
+/**
+ * Compiles a target of the API crate, and returns the folder of Cargo's results.
+ * @param {string} flavour
+ * @param {string[]} options
+ */
+export async function compile(flavour, options) {
+  const threads = flavour.endsWith("threads");
+  const args = ["build", "--quiet", "--release", "--package=gradloom-api", `--target=${WASM}`, ...options];
+  if (threads) args.push("-Zbuild-std=std,panic_abort");
+  if (flavour.startsWith("relaxed")) {
+    args.push("-Zprofile-rustflags", ...forOwnCrates('rustflags=["-Ctarget-feature=+relaxed-simd"]'));
+  }
+  const RUSTFLAGS = [...FLAGS, ...(threads ? THREAD_FLAGS : [])].join(" ");
+  await run("cargo", args, { env: { ...TRIMMED_PATHS, RUSTFLAGS, CARGO_TARGET_DIR: resolve(TARGET) } });
+  return `${TARGET}/${WASM}/release`;
+}
+
+/**
+ * Writes `engine.js` and `engine_bg.wasm` for a compiled module.
+ * @param {string} module
+ * @param {string} folder
+ * @param {string[]} options
+ */
+export async function bind(module, folder, options = []) {
+  await needWasmTools();
+  rmSync(folder, { recursive: true, force: true });
+  const layout = ["--target=web", "--omit-default-module-path", "--out-name=engine", `--out-dir=${folder}`];
+  await run("wasm-bindgen", [module, ...layout, ...options]);
+  for (const file of filesIn(folder)) {
+    if (file.endsWith("workerHelpers.js")) writeFileSync(file, WORKER_HELPERS);
+  }
+}
+
+/**
+ * @param {string} flavour
+ * @param {boolean} dev
+ */
+export function buildEngine(flavour, dev) {
+  const folder = `dist/engine/wasm/${flavour}`;
+  const wasm = `${folder}/engine_bg.wasm`;
+  const bindings = `${GENERATED}/bindings.d.ts`;
+  const inputs = [...WORKSPACE, "core", "web/api/Cargo.toml", "web/api/src", "scripts/engine.js"];
+  return step({ name: `${flavour} engine`, inputs, outputs: [wasm, bindings], settings: { dev } }, async () => {
+    const quickly = [
+      "--config=profile.release.lto='off'",
+      ...["incremental=true", "codegen-units=64"].flatMap(forOwnCrates),
+    ];
+    const results = await compile(flavour, dev ? quickly : []);
+    await bind(`${results}/gradloom_api.wasm`, folder, dev ? [] : ["--remove-name-section"]);
+    if (!dev) await run("wasm-opt", ["-O3", "--strip-producers", wasm, "-o", wasm]);
+
+    mkdirSync(GENERATED, { recursive: true });
+    copyFileSync(`${folder}/engine.d.ts`, bindings);
+    rmSync(`${wasm}.d.ts`);
+    rmSync(`${folder}/engine.d.ts`);
+  });
+}

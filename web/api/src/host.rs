@@ -1,0 +1,49 @@
+//! The core's host: a rayon pool in the threaded builds, and the calling thread alone in the others.
+
+#[cfg(not(target_feature = "atomics"))]
+pub use gradloom_graph::Serial as Threads;
+#[cfg(target_feature = "atomics")]
+pub use pool::Threads;
+
+#[cfg(target_feature = "atomics")]
+mod pool {
+    use crate::guard::{resume_trap, trap_of};
+    use gradloom_graph::Host;
+    use std::sync::OnceLock;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    // Links its exports, with which pool.ts starts the pool.
+    use wasm_bindgen_rayon as _;
+
+    /// The pool's threads and the calling one, which works rather than waits.
+    pub struct Threads;
+
+    impl Host for Threads {
+        fn threads(&self) -> usize {
+            rayon::current_num_threads() + 1
+        }
+
+        fn run(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+            if tasks <= 1 {
+                return (0..tasks).for_each(task);
+            }
+            let next = AtomicUsize::new(0);
+            let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < tasks);
+            // A trap that escaped a pool thread would leave the scope waiting for ever.
+            let first_trap = OnceLock::new();
+            let work = || {
+                if let Some(cause) = trap_of(&mut || std::iter::from_fn(claim).for_each(task)) {
+                    first_trap.get_or_init(|| cause);
+                }
+            };
+            rayon::in_place_scope(|scope| {
+                for _ in 1..self.threads().min(tasks) {
+                    scope.spawn(|_| work());
+                }
+                work();
+            });
+            if let Some(cause) = first_trap.into_inner() {
+                resume_trap(cause);
+            }
+        }
+    }
+}

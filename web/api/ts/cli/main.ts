@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+/** The `gradloom` command. */
+
+import { readFileSync } from "node:fs";
+import { ops } from "./ops.js";
+import { serve } from "./serve.js";
+import { train } from "./train.js";
+
+const COMMANDS = new Map([
+  ["serve", serve],
+  ["train", train],
+  ["ops", ops],
+]);
+
+const USAGE = `Usage:
+  gradloom [serve] [--port N]     serve the playground on 127.0.0.1 (port 8080; 0 picks a free one)
+  gradloom train EXAMPLE|FILE [--epochs N] [--seconds N] [--seed N] [--json]
+                                  train an example, such as spiral, digits or names
+  gradloom ops [NAME] [--json]    list the operators, or describe one
+  gradloom --help | --version`;
+
+function version(): string {
+  return JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8")).version;
+}
+
+async function main(args: string[]): Promise<void> {
+  if (args.includes("--help") || args.includes("-h")) return console.log(USAGE);
+  if (args.includes("--version")) return console.log(version());
+  const [name, ...rest] = args;
+  if (name === undefined || name.startsWith("-")) return serve(args);
+  const command = COMMANDS.get(name);
+  if (!command) throw new Error(`unknown command "${name}"\n\n${USAGE}`);
+  await command(rest);
+}
+
+main(process.argv.slice(2)).catch((error) => {
+  console.error(`gradloom: ${error.message}`);
+  // Exiting at once would cut short what is still on its way through a pipe.
+  process.exitCode = 1;
+});

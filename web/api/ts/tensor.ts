@@ -1,0 +1,79 @@
+/** Tensors as callers pass and receive them. */
+
+import { readObject, refuse } from "./arguments.js";
+import type { DType } from "./schema.js";
+
+interface TensorOf<Type extends DType, Data> {
+  dtype: Type;
+  shape: number[];
+  /** Row-major. */
+  data: Data;
+  /** Sequence offsets. The native operators ignore them. */
+  lod?: number[][];
+}
+
+export type Tensor =
+  | TensorOf<"f32", Float32Array>
+  | TensorOf<"i32", Int32Array>
+  | TensorOf<"i64", BigInt64Array>
+  | TensorOf<"u8" | "bool", Uint8Array>;
+
+export type Tensors = Record<string, Tensor>;
+
+/** A checked tensor: the arguments of the engine's `Tensors.push`. */
+export type RawTensor = [name: string, dtype: string, shape: Uint32Array, bytes: Uint8Array];
+
+// By name, because arrays from another realm (a frame, a test runner's sandbox) fail `instanceof`.
+const ARRAY_NAMES = new Map<unknown, string>([
+  ["f32", "Float32Array"],
+  ["i32", "Int32Array"],
+  ["i64", "BigInt64Array"],
+  ["u8", "Uint8Array"],
+  ["bool", "Uint8Array"],
+]);
+
+const LARGEST_SIZE = 2 ** 31 - 1;
+
+function readShape(place: string, shape: unknown): Uint32Array {
+  if (!Array.isArray(shape)) refuse(`${place}: shape`, "an array of sizes", shape);
+  for (const size of shape) {
+    if (Number.isInteger(size) && size >= 0 && size <= LARGEST_SIZE) continue;
+    refuse(`${place}: each size in the shape`, `a whole number from 0 to ${LARGEST_SIZE}`, size);
+  }
+  return new Uint32Array(shape);
+}
+
+/** Checks a tensor. Its bytes stay a view of the caller's data, unless `copy` is set. */
+export function readTensor(place: string, name: string, value: unknown, copy: boolean): RawTensor {
+  const tensor = readObject(place, value) as unknown as Tensor;
+  const { dtype, data } = tensor;
+  const arrayName = ARRAY_NAMES.get(dtype) ?? refuse(`${place}: dtype`, "f32, i32, i64, u8 or bool", dtype);
+  if (data?.[Symbol.toStringTag] !== arrayName) refuse(`${place}: ${dtype} data`, `of type ${arrayName}`, data);
+  const shape = readShape(place, tensor.shape);
+  const length = shape.reduce((product, size) => product * size, 1);
+  if (length !== data.length) {
+    throw new Error(
+      `${place}: the shape [${shape.join(", ")}] needs ${length} values, but the data has ${data.length}`,
+    );
+  }
+  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  return [name, dtype, shape, copy ? bytes.slice() : bytes];
+}
+
+/** Checks tensors by name. `kind` is what errors call one of them. */
+export function readTensors(kind: string, value: unknown, copy: boolean): RawTensor[] {
+  const tensors = readObject(`the ${kind}s`, value);
+  return Object.keys(tensors).map((name) => readTensor(`${kind} "${name}"`, name, tensors[name], copy));
+}
+
+/** A record whose keys keep the order of `entries`. */
+export function inOrder(entries: [string, Tensor][]): Tensors {
+  const record = Object.fromEntries(entries);
+  const names = entries.map(([name]) => name);
+  if (Object.keys(record).every((name, index) => name === names[index])) return record;
+  // A plain object lists names such as "7" first, in numeric order.
+  const ownKeys = () => [
+    ...new Set([...names.filter((name) => Object.hasOwn(record, name)), ...Reflect.ownKeys(record)]),
+  ];
+  return new Proxy(record, { ownKeys });
+}

@@ -7,17 +7,27 @@
  * once: they wait for it.
  *
  * Send `check` to a second instance of the worker, where it never waits behind a step. Threads start with the first
- * `load`, so that instance has none.
+ * `load`, so that instance has none; nor has any instance whose first request is a `check`.
  */
 
-export type Request = { revision: number } & (
-  | /** Infers shapes and finds problems in `document`, a model document as JSON text. Answered by `checked`. */
-  { type: "check"; document: string }
-  /**
-   * Ends the current run or load, and prepares a paused run of `document`, an example as JSON text. Answered by
-   * `ready`, any `download`s, then `loaded` or `error`. Data is kept from one load to the next.
-   */
-  | { type: "load"; document: string }
+export type Request = { revision: number } & (Check | Load | Command);
+
+/** Infers shapes and finds problems in `document`, a model document as JSON text. Answered by `checked`. */
+export interface Check {
+  type: "check";
+  document: string;
+}
+
+/**
+ * Ends the current run or load, and prepares a paused run of `document`, an example as JSON text. Answered by
+ * `ready`, any `download`s, then `loaded` or `error`. Data is kept from one load to the next.
+ */
+export interface Load {
+  type: "load";
+  document: string;
+}
+
+export type Command =
   /** Trains until `pause`, `step`, `reset`, `load` or an error. */
   | { type: "train" }
   /** Stops, and brings `progress`, `validation` and `preview` up to date. */
@@ -27,22 +37,24 @@ export type Request = { revision: number } & (
   /** Returns to step 0 and the first weights, paused, keeping the current optimiser. Answered by `loaded`. */
   | { type: "reset" }
   /** Changes the optimiser, `{op, attrs}` as JSON text, without ending the run. Answered only by an `error`. */
-  | { type: "optimizer"; optimizer: string }
-);
+  | { type: "optimizer"; optimizer: string };
 
 export type Reply = { revision: number } & (
   | ({ type: "checked" } & Report)
   | ({ type: "ready" } & Engine)
   /** `done` of `total` data files have arrived. */
   | { type: "download"; done: number; total: number }
+  | TrainingEvent
+  /** Training has stopped. If the run was loaded it stays so, and takes any request. */
+  | ({ type: "error" } & Problem)
+);
+
+export type TrainingEvent =
   /** The run is at step 0: clear the curves. The untrained model's `validation` and `preview` follow. */
   | ({ type: "loaded" } & Sizes)
   | ({ type: "progress" } & Progress)
   | ({ type: "validation" } & Validation)
-  | { type: "preview"; step: number; preview: Preview }
-  /** Training has stopped. If the run was loaded it stays so, and takes any request. */
-  | ({ type: "error" } & Problem)
-);
+  | { type: "preview"; step: number; preview: Preview };
 
 export interface Problem {
   /** A node, an input, or a top-level field such as "optimizer" or "data". Empty if nothing in the document is at fault. */
@@ -77,7 +89,7 @@ export interface Progress {
   epoch: number;
   /** Time spent on this run, pauses left out. */
   seconds: number;
-  /** The mean over the steps since the last `progress`. */
+  /** Means over the last 32 steps. */
   train_loss: number;
   train_accuracy: number;
 }

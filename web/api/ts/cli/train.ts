@@ -1,0 +1,119 @@
+/** `gradloom train`: an example, trained in the terminal. */
+
+import { readFile } from "node:fs/promises";
+import { parseArgs } from "node:util";
+import { start } from "../engine.js";
+import type { Progress, Validation } from "../protocol.js";
+import { SITE, Trainer } from "../training/trainer.js";
+
+const REPORT_GAP_MS = 1000;
+
+const OPTIONS = {
+  epochs: { type: "string" },
+  seconds: { type: "string" },
+  seed: { type: "string" },
+  threads: { type: "string" },
+  json: { type: "boolean" },
+} as const;
+
+/** The latest of each kind of figure. */
+interface Figures {
+  progress?: Progress;
+  validation?: Validation;
+}
+
+function positiveNumber(option: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (Number.isFinite(Number(text)) && Number(text) > 0) return Number(text);
+  throw new Error(`--${option} must be a number above 0, not "${text}"`);
+}
+
+function wholeNumber(option: string, text: string | undefined, least: number): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text)) && Number(text) >= least) return Number(text);
+  throw new Error(`--${option} must be a whole number from ${least} to 2^53 - 1, not "${text}"`);
+}
+
+/** The text of the example called `name`, or else of the file at that path. */
+async function readExample(name: string | undefined): Promise<string> {
+  const index: { name: string }[] = JSON.parse(await readFile(new URL("examples/index.json", SITE), "utf8"));
+  const names = index.map((example) => example.name);
+  const hint = `the examples are ${names.join(", ")}`;
+  if (name === undefined) throw new Error(`train needs an example or a file: ${hint}`);
+  const bytes = await readFile(names.includes(name) ? new URL(`examples/${name}.json`, SITE) : name).catch((error) => {
+    if (error.code === "ENOENT") throw new Error(`there is no example or file "${name}": ${hint}`);
+    throw new Error(`cannot read "${name}": ${error.message}`);
+  });
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`"${name}" is not UTF-8 text: save it as UTF-8`);
+  }
+}
+
+function describe({ progress, validation }: Figures): string {
+  const parts = [
+    progress && `step ${progress.step}, epoch ${progress.epoch.toFixed(2)}, ${progress.seconds.toFixed(1)} s`,
+    progress && `training loss ${progress.train_loss.toFixed(4)}`,
+    validation &&
+      `held-out loss ${validation.val_loss.toFixed(4)}, accuracy ${(100 * validation.val_accuracy).toFixed(2)}% ` +
+        `(${validation.rows} rows, step ${validation.step})`,
+  ];
+  return parts.filter(Boolean).join(" | ");
+}
+
+/** Trains until either limit is reached, but for a step at least, and then validates on every held-out row. */
+function trainFor(trainer: Trainer, epochs: number, seconds: number): Figures {
+  const { core } = trainer;
+  const figures: Figures = {};
+  const collect = () => {
+    for (const event of trainer.takeEvents()) {
+      if (event.type === "progress") figures.progress = event;
+      if (event.type === "validation") figures.validation = event;
+    }
+  };
+  const began = performance.now();
+  let reported = began;
+  core.train(epochs);
+  while (core.isBusy()) {
+    core.advance();
+    collect();
+    const now = performance.now();
+    if (figures.progress && now - began >= 1000 * seconds) core.pause();
+    if (figures.progress && now - reported >= REPORT_GAP_MS) {
+      console.error(describe(figures));
+      reported = now;
+    }
+  }
+  core.validateAll();
+  collect();
+  return figures;
+}
+
+export async function train(args: string[]): Promise<void> {
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const [name, extra] = positionals;
+  if (extra !== undefined) throw new Error(`train takes one example or file, but "${extra}" follows "${name}"`);
+  const epochs = positiveNumber("epochs", values.epochs);
+  const seconds = positiveNumber("seconds", values.seconds);
+  const seed = wholeNumber("seed", values.seed, 0);
+  const threadsAskedFor = wholeNumber("threads", values.threads, 1);
+  const example = await readExample(name);
+
+  const { wasm, simd, threads } = await start({ threads: threadsAskedFor });
+  const trainer = new Trainer(wasm);
+  await trainer.fetchData(example);
+  const usualEpochs = trainer.core.load(example, seed === undefined ? undefined : BigInt(seed), false);
+  console.error(`Training ${name} on ${threads} ${threads === 1 ? "thread" : "threads"} (${simd})`);
+  const unlimited = Number.POSITIVE_INFINITY;
+  const figures = trainFor(trainer, epochs ?? (seconds ? unlimited : usualEpochs), seconds ?? unlimited);
+
+  const { progress, validation } = figures;
+  const result = {
+    steps: progress?.step,
+    train_loss: progress?.train_loss,
+    val_loss: validation?.val_loss,
+    val_accuracy: validation?.val_accuracy,
+  };
+  console.log(values.json ? JSON.stringify(result) : describe(figures));
+}

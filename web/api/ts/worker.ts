@@ -1,0 +1,42 @@
+/** The worker that checks and trains models for a page. `protocol.ts` describes its messages. */
+
+import { start } from "./engine.js";
+import type { Reply, Request } from "./protocol.js";
+import { Run } from "./training/run.js";
+import { problemOf } from "./training/trainer.js";
+
+let run: Run | undefined;
+
+function post(reply: Reply): void {
+  self.postMessage(reply);
+}
+
+async function check(revision: number, document: string): Promise<void> {
+  const { wasm } = await start(run ? {} : { threads: 1 });
+  const { shapes, problems, parameters } = wasm.check(document);
+  const report = { shapes: Object.fromEntries(shapes), problems, parameters: Object.fromEntries(parameters) };
+  post({ revision, type: "checked", ...report });
+}
+
+async function handle(request: Request): Promise<void> {
+  switch (request.type) {
+    case "check":
+      return await check(request.revision, request.document);
+    case "load":
+      run?.end();
+      run = new Run(request.revision, request.document, post);
+      return;
+    case "train":
+    case "pause":
+    case "step":
+    case "reset":
+    case "optimizer":
+      if (request.revision === run?.revision) await run.obey(request);
+      return;
+    default:
+      throw new Error(`unknown request ${JSON.stringify(request satisfies never)}`);
+  }
+}
+
+self.onmessage = ({ data }: MessageEvent<Request>) =>
+  handle(data).catch((error) => post({ revision: data?.revision, type: "error", ...problemOf(error) }));

@@ -7,13 +7,20 @@
 
 #![no_std]
 
+pub mod conv;
 pub mod gemm;
 pub mod map;
 pub mod math;
+pub mod norm;
+pub mod optim;
+pub mod pool;
+pub mod recurrent;
 pub mod reduce;
 pub mod simd;
+pub mod softmax;
 mod tile;
 mod transpose;
+mod window;
 
 pub use simd::{F32x4, Mask};
 pub use transpose::transpose;
@@ -22,4 +29,17 @@ pub use transpose::transpose;
 #[inline]
 fn size<const RANK: usize>(shape: [usize; RANK]) -> usize {
     shape.into_iter().fold(1, usize::saturating_mul)
+}
+
+/// The rows of a matrix of `width` columns, which may be zero.
+#[inline]
+fn rows(matrix: &[f32], width: usize) -> impl Iterator<Item = &[f32]> {
+    assert!(matrix.len().is_multiple_of(width));
+    matrix.chunks_exact(width.max(1))
+}
+
+#[inline]
+fn rows_mut(matrix: &mut [f32], width: usize) -> impl Iterator<Item = &mut [f32]> {
+    assert!(matrix.len().is_multiple_of(width));
+    matrix.chunks_exact_mut(width.max(1))
 }

@@ -334,6 +334,12 @@ pub(crate) fn spans(len: usize) -> impl Iterator<Item = Span> {
 }
 
 impl Span {
+    /// The lanes that a row of `len` values has.
+    #[inline(always)]
+    pub fn present(self, len: usize) -> Mask {
+        F32x4::from_array([0.0, 1.0, 2.0, 3.0]).lt(len.saturating_sub(self.0) as f32)
+    }
+
     #[inline(always)]
     pub fn get(self, row: &[f32]) -> F32x4 {
         self.get_or(row, 0.0)

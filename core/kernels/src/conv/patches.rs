@@ -1,0 +1,95 @@
+//! The matrix of patches, `[output pixels, weights of a channel]`, without building it.
+//!
+//! Over an image with its zero border, element `(p, t)` lies at `pixels[p] + taps[t]`.
+
+use super::Conv;
+use crate::size;
+
+const FLOAT: usize = size_of::<f32>();
+
+/// The order of a patch's elements.
+#[derive(Clone, Copy)]
+pub enum Order {
+    /// `[channel, row, column]`, as in PyTorch's weights.
+    ChannelsFirst,
+    /// `[row, column, channel]`, as in the image.
+    ChannelsLast,
+}
+
+/// For any `p` and `t`, `pixels[p] + taps[t]` is the byte offset in `image` of a channel of the first group. So it
+/// stays inside `image` when moved to any other group.
+pub struct Patches<'a> {
+    pub image: &'a [f32],
+    pub pixels: &'a [u32],
+    pub taps: &'a [u32],
+}
+
+pub fn scratch_len(conv: &Conv) -> usize {
+    bordered_len(conv).saturating_add(conv.window.output_len(1)).saturating_add(conv.patch_len())
+}
+
+/// The length of the bordered copy, or zero if the image serves as it is.
+fn bordered_len(conv: &Conv) -> usize {
+    let (height, width) = (conv.window.height, conv.window.width);
+    if height.bordered() == height.input && width.bordered() == width.input {
+        return 0;
+    }
+    size([conv.window.batch, height.bordered(), width.bordered(), conv.in_channels])
+}
+
+impl<'a> Patches<'a> {
+    /// The patches of a checked convolution whose images are not empty.
+    pub fn new(conv: &Conv, x: &'a [f32], order: Order, scratch: &'a mut [f32]) -> Self {
+        let (bordered, tables) = scratch.split_at_mut(bordered_len(conv));
+        let image = if bordered.is_empty() { x } else { add_border(conv, x, bordered) };
+        assert!(u32::try_from(size_of_val(image)).is_ok());
+        // SAFETY: `f32` and `u32` have the same size and alignment, and every pattern is valid in both.
+        let tables = unsafe { core::slice::from_raw_parts_mut(tables.as_mut_ptr().cast::<u32>(), tables.len()) };
+        let (pixels, taps) = tables.split_at_mut(conv.window.output_len(1));
+        let taps = &mut taps[..conv.patch_len()];
+
+        let (height, width) = (conv.window.height, conv.window.width);
+        let pixel = conv.in_channels * FLOAT;
+        let row = width.bordered() * pixel;
+        let samples = (conv.window.batch, height.bordered() * row);
+        let outputs = [(height, row), (width, pixel)].map(|(axis, unit)| (axis.output, axis.stride.wrapping_mul(unit)));
+        fill_offsets(pixels, [samples, outputs[0], outputs[1]]);
+
+        let channels = (conv.group_inputs(), FLOAT);
+        let kernel =
+            [(height, row), (width, pixel)].map(|(axis, unit)| (axis.kernel, axis.dilation.wrapping_mul(unit)));
+        match order {
+            Order::ChannelsFirst => fill_offsets(taps, [channels, kernel[0], kernel[1]]),
+            Order::ChannelsLast => fill_offsets(taps, [kernel[0], kernel[1], channels]),
+        }
+        Self { image, pixels, taps }
+    }
+}
+
+/// Writes the offset of each element of a three-dimensional grid, given as `(count, step)` from the outermost axis.
+fn fill_offsets(table: &mut [u32], grid: [(usize, usize); 3]) {
+    table[0] = 0;
+    let mut filled = 1;
+    for (count, step) in grid.into_iter().rev() {
+        let (first, rest) = table[..filled * count].split_at_mut(filled);
+        for (index, copy) in rest.chunks_exact_mut(filled).enumerate() {
+            let shift = ((index + 1) * step) as u32;
+            copy.iter_mut().zip(&*first).for_each(|(to, from)| *to = from + shift);
+        }
+        filled *= count;
+    }
+}
+
+fn add_border<'a>(conv: &Conv, x: &[f32], bordered: &'a mut [f32]) -> &'a [f32] {
+    let (height, width) = (conv.window.height, conv.window.width);
+    let (row, bordered_row) = (width.input * conv.in_channels, width.bordered() * conv.in_channels);
+    let corner = height.padding * bordered_row + width.padding * conv.in_channels;
+    let samples = x.chunks_exact(height.input * row).zip(bordered.chunks_exact_mut(height.bordered() * bordered_row));
+    for (from, to) in samples {
+        to.fill(0.0);
+        for (from, to) in from.chunks_exact(row).zip(to[corner..].chunks_mut(bordered_row)) {
+            to[..row].copy_from_slice(from);
+        }
+    }
+    bordered
+}

@@ -1,0 +1,185 @@
+//! PyTorch's optimisers, each one pass over a slice of weights, their gradients and their state.
+//!
+//! State starts at zero, but for Adagrad's `initial_accumulator_value`. State that the attributes do not call for is
+//! not touched, and may be empty. Moments that decay towards the denormals are set to zero. Attributes are `f64`
+//! because `1 - beta2` loses half its digits in `f32`.
+
+use crate::simd::{F32x4, Span, spans};
+
+/// Moments below this are zero. It leaves room for a learning rate to scale them without reaching the denormals.
+const VANISHING: f32 = 1e-30;
+
+/// What every update takes.
+#[derive(Debug)]
+pub struct Update<'a> {
+    pub weights: &'a mut [f32],
+    pub gradients: &'a [f32],
+    /// Multiplies the gradients first, for clipping.
+    pub gradient_scale: f32,
+    /// Counts from 1.
+    pub step: u64,
+}
+
+impl Update<'_> {
+    /// Sets each weight to `rule(span, weight, gradient)`, with the gradient scaled and its L2 penalty added.
+    #[inline(always)]
+    fn apply(self, maximize: bool, weight_decay: f64, mut rule: impl FnMut(Span, F32x4, F32x4) -> F32x4) {
+        assert!(self.gradients.len() == self.weights.len() && self.step > 0);
+        let scale = F32x4::splat(if maximize { -self.gradient_scale } else { self.gradient_scale });
+        let weight_decay = splat(weight_decay);
+        for span in spans(self.weights.len()) {
+            let weight = span.get(self.weights);
+            let gradient = weight.mul_add(weight_decay, span.get(self.gradients) * scale);
+            span.set(self.weights, rule(span, weight, gradient));
+        }
+    }
+
+    /// Asserts that `state` has a value per weight if it is `needed`.
+    #[inline(always)]
+    fn check(&self, state: &[f32], needed: bool) {
+        assert!(!needed || state.len() == self.weights.len());
+    }
+}
+
+#[inline(always)]
+fn splat(value: f64) -> F32x4 {
+    F32x4::splat(value as f32)
+}
+
+/// `state = state * keep + addend`, or zero below `floor`.
+#[inline(always)]
+fn decay(span: Span, state: &mut [f32], keep: F32x4, addend: F32x4, floor: f32) -> F32x4 {
+    let value = span.get(state).mul_add(keep, addend).flush_below(floor);
+    span.set(state, value);
+    value
+}
+
+/// `base^exponent` by squaring, which rounds alike on every target.
+fn power(base: f64, exponent: u64) -> f64 {
+    let bits = (0..u64::BITS - exponent.leading_zeros()).rev();
+    bits.fold(1.0, |result, bit| result * result * if exponent >> bit & 1 == 1 { base } else { 1.0 })
+}
+
+/// Stochastic gradient descent.
+#[derive(Clone, Copy, Debug)]
+pub struct Sgd {
+    pub lr: f64,
+    pub momentum: f64,
+    pub dampening: f64,
+    pub weight_decay: f64,
+    pub nesterov: bool,
+    pub maximize: bool,
+}
+
+impl Sgd {
+    /// `velocity` is needed with momentum. The first step sets it to the gradient, undamped.
+    pub fn update(&self, update: Update, velocity: &mut [f32]) {
+        let Self { momentum, nesterov, .. } = *self;
+        update.check(velocity, momentum != 0.0);
+        let (keep, gain) = if update.step == 1 { (0.0, 1.0) } else { (momentum, 1.0 - self.dampening) };
+        let [keep, gain, look_ahead, rate] = [keep, gain, momentum, -self.lr].map(splat);
+        update.apply(self.maximize, self.weight_decay, |span, weight, mut gradient| {
+            if momentum != 0.0 {
+                let velocity = decay(span, velocity, keep, gradient * gain, VANISHING);
+                gradient = if nesterov { velocity.mul_add(look_ahead, gradient) } else { velocity };
+            }
+            gradient.mul_add(rate, weight)
+        });
+    }
+}
+
+/// Adam, and AdamW when the weight decay is decoupled.
+#[derive(Clone, Copy, Debug)]
+pub struct Adam {
+    pub lr: f64,
+    pub beta1: f64,
+    pub beta2: f64,
+    pub eps: f64,
+    pub weight_decay: f64,
+    pub decoupled_weight_decay: bool,
+    pub amsgrad: bool,
+    pub maximize: bool,
+}
+
+impl Adam {
+    /// `mean` and `square` are the two moments; `max_square` is needed with `amsgrad`.
+    pub fn update(&self, update: Update, mean: &mut [f32], square: &mut [f32], max_square: &mut [f32]) {
+        let Self { lr, beta1, beta2, amsgrad, .. } = *self;
+        update.check(mean, true);
+        update.check(square, true);
+        update.check(max_square, amsgrad);
+        let (penalty, shrink) =
+            if self.decoupled_weight_decay { (0.0, 1.0 - lr * self.weight_decay) } else { (self.weight_decay, 1.0) };
+        // lr (m / c1) / (sqrt(v) / c2 + eps) = (lr c2 / c1) m / (sqrt(v) + eps c2), for bias corrections c1 and c2.
+        let (c1, c2) = (1.0 - power(beta1, update.step), libm::sqrt(1.0 - power(beta2, update.step)));
+        let [rate, eps, shrink] = [-lr * c2 / c1, self.eps * c2, shrink].map(splat);
+        let [keep1, gain1, keep2, gain2] = [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(splat);
+        update.apply(self.maximize, penalty, |span, weight, gradient| {
+            let mean = decay(span, mean, keep1, gradient * gain1, VANISHING);
+            let mut square = decay(span, square, keep2, gradient * gain2 * gradient, f32::MIN_POSITIVE);
+            if amsgrad {
+                square = square.fast_max(span.get(max_square));
+                span.set(max_square, square);
+            }
+            (mean / (square.sqrt() + eps)).mul_add(rate, weight * shrink)
+        });
+    }
+}
+
+/// RMSprop.
+#[derive(Clone, Copy, Debug)]
+pub struct RmsProp {
+    pub lr: f64,
+    pub alpha: f64,
+    pub eps: f64,
+    pub weight_decay: f64,
+    pub momentum: f64,
+    pub centered: bool,
+    pub maximize: bool,
+}
+
+impl RmsProp {
+    /// `velocity` is needed with momentum, and `mean` when centred.
+    pub fn update(&self, update: Update, square: &mut [f32], velocity: &mut [f32], mean: &mut [f32]) {
+        let Self { alpha, momentum, centered, .. } = *self;
+        update.check(square, true);
+        update.check(velocity, momentum != 0.0);
+        update.check(mean, centered);
+        let [keep, gain, eps, inertia, rate] = [alpha, 1.0 - alpha, self.eps, momentum, -self.lr].map(splat);
+        update.apply(self.maximize, self.weight_decay, |span, weight, gradient| {
+            let mut variance = decay(span, square, keep, gradient * gain * gradient, f32::MIN_POSITIVE);
+            if centered {
+                let mean = decay(span, mean, keep, gradient * gain, VANISHING);
+                // Under a steady gradient, rounding can take the difference below zero.
+                variance = (variance - mean * mean).fast_max(0.0);
+            }
+            let mut direction = gradient / (variance.sqrt() + eps);
+            if momentum != 0.0 {
+                direction = decay(span, velocity, inertia, direction, VANISHING);
+            }
+            direction.mul_add(rate, weight)
+        });
+    }
+}
+
+/// Adagrad.
+#[derive(Clone, Copy, Debug)]
+pub struct Adagrad {
+    pub lr: f64,
+    pub lr_decay: f64,
+    pub eps: f64,
+    pub weight_decay: f64,
+    pub maximize: bool,
+}
+
+impl Adagrad {
+    /// `squares` is the sum of the squared gradients so far.
+    pub fn update(&self, update: Update, squares: &mut [f32]) {
+        update.check(squares, true);
+        let [rate, eps] = [-self.lr / (1.0 + (update.step as f64 - 1.0) * self.lr_decay), self.eps].map(splat);
+        update.apply(self.maximize, self.weight_decay, |span, weight, gradient| {
+            let squares = decay(span, squares, F32x4::ONE, gradient * gradient, f32::MIN_POSITIVE);
+            (gradient / (squares.sqrt() + eps)).mul_add(rate, weight)
+        });
+    }
+}

@@ -1,0 +1,69 @@
+//! The backward pass: per step, a gate pass for each sample and one product for the whole batch.
+
+use super::cells::{self, VANISHING};
+use super::{Backward, Cell, Layer, copy, row, row_mut};
+use crate::gemm::{self, Matrix, Start};
+use crate::{map, size};
+
+pub fn run(layer: &Layer, arguments: Backward) {
+    let Backward { w_hh, w_hr, c0, lengths, h_prev, memory, dy, dh_n, dc_n, .. } = arguments;
+    let Backward { gates, d_hidden_gates, d_projected, dh0: dh, dc0: dc, scratch, .. } = arguments;
+    let (batch, hidden, widths, longest) = (layer.batch, layer.hidden, layer.widths(), layer.longest(lengths));
+    layer.start(dh, dh_n, widths.output);
+    layer.start(dc, dc_n, widths.cell);
+    layer.clear_padding(lengths, gates, widths.gates);
+    layer.clear_padding(lengths, d_hidden_gates, if layer.cell == Cell::Gru { widths.gates } else { 0 });
+    layer.clear_padding(lengths, d_projected, widths.projected);
+    let outputs_len = size([batch, layer.steps, widths.output]);
+    assert!(dy.is_none_or(|dy| dy.len() == outputs_len) && (layer.cell != Cell::Gru || h_prev.len() == outputs_len));
+    assert!(memory.len() == size([batch, layer.steps, widths.memory]) && c0.is_none_or(|c0| c0.len() == dc.len()));
+    let [to_hidden, d_wide, _] = widths.split_scratch(batch, scratch);
+
+    for time in (0..layer.steps).rev().map(|step| layer.time(step)).filter(|&time| time < longest) {
+        for sample in (0..batch).filter(|&sample| time < layer.length(lengths, sample)) {
+            let (dh, at) = (row_mut(dh, sample, widths.output), sample * layer.steps + time);
+            if let Some(dy) = dy {
+                map::zip(dh, row(dy, at, widths.output), |dh, dy| dh + dy);
+            }
+            if layer.projection > 0 {
+                map::map(dh, |dh| dh.flush_below(VANISHING));
+                copy(dh, row_mut(d_projected, at, widths.output));
+            }
+        }
+        if layer.projection > 0 {
+            gemm::multiply(Matrix::new(dh, batch, widths.output), w_hr, hidden, Start::Zero, d_wide);
+        }
+        // Each sample leaves in `dh` what reaches the previous state directly, and in `to_hidden` what goes through
+        // `W_hh`. One that is not running passes its gradient on unchanged.
+        for sample in 0..batch {
+            let (length, at) = (layer.length(lengths, sample), sample * layer.steps + time);
+            let to_hidden = row_mut(to_hidden, sample, widths.gates);
+            if time >= length {
+                to_hidden.fill(0.0);
+                continue;
+            }
+            let (gates, dh) = (row_mut(gates, at, widths.gates), row_mut(dh, sample, widths.output));
+            match layer.cell {
+                Cell::Tanh => cells::tanh_gradient(gates, dh),
+                Cell::Relu => cells::relu_gradient(gates, dh),
+                Cell::Gru => {
+                    cells::gru_gradient(gates, row(memory, at, hidden), row(h_prev, at, hidden), dh, to_hidden);
+                    copy(to_hidden, row_mut(d_hidden_gates, at, widths.gates));
+                    continue;
+                }
+                Cell::Lstm => {
+                    let c_prev = match layer.reverse {
+                        false if time > 0 => row(memory, at - 1, hidden),
+                        true if time + 1 < length => row(memory, at + 1, hidden),
+                        _ => c0.map_or(&[][..], |c0| row(c0, sample, hidden)),
+                    };
+                    let d_output = if layer.projection > 0 { row(d_wide, sample, hidden) } else { &*dh };
+                    cells::lstm_gradient(gates, c_prev, row(memory, at, hidden), d_output, row_mut(dc, sample, hidden));
+                }
+            }
+            copy(gates, to_hidden);
+            dh.fill(0.0);
+        }
+        gemm::multiply(Matrix::new(to_hidden, batch, widths.gates), w_hh, widths.output, Start::Accumulate, dh);
+    }
+}

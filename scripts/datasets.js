@@ -2,10 +2,11 @@
 //
 // The files end in ".gzip" because some static hosts send ".gz" with a Content-Encoding, and others do not.
 
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { step } from "./incremental.js";
 
 const SHARD_ROWS = 10_000;
 const MNIST_PARTS = [
@@ -70,7 +71,14 @@ function writeNames(folder) {
   writeFileSync(join(folder, "names.gzip"), gzipSync(`${[...names].sort().join("\n")}\n`));
 }
 
-const folder = process.argv[2];
-if (!folder) throw new Error("usage: node scripts/datasets.js FOLDER");
-writeMnist(join(folder, "mnist"));
-writeNames(join(folder, "names"));
+/** @param {string} folder */
+export function buildDatasets(folder) {
+  return step(
+    { name: "datasets", inputs: ["scripts/datasets.js", "package-lock.json"], outputs: [folder] },
+    async () => {
+      rmSync(folder, { recursive: true, force: true });
+      writeMnist(join(folder, "mnist"));
+      writeNames(join(folder, "names"));
+    },
+  );
+}

@@ -8,6 +8,7 @@
 import { chmodSync, cpSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { buildDatasets } from "./datasets.js";
 import { buildEngine, FLAVOURS, GENERATED, TRIMMED_PATHS, WORKSPACE } from "./engine.js";
 import { step } from "./incremental.js";
 import { buildReference } from "./reference.js";
@@ -31,11 +32,7 @@ async function buildData() {
     rmSync("dist/examples", { recursive: true, force: true });
     cpSync("www/examples", "dist/examples", { recursive: true });
   });
-  const script = "scripts/datasets.js";
-  await step({ name: "datasets", inputs: [script, "package-lock.json"], outputs: ["dist/data"] }, () => {
-    rmSync("dist/data", { recursive: true, force: true });
-    return run(process.execPath, [script, "dist/data"]);
-  });
+  await buildDatasets("dist/data");
 }
 
 /** @param {boolean} dev */

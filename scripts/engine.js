@@ -49,9 +49,9 @@ export async function compile(flavour, options) {
   const threads = flavour.endsWith("threads");
   const args = ["build", "--quiet", "--release", "--package=gradloom-api", `--target=${WASM}`, ...options];
   if (threads) args.push("-Zbuild-std=std,panic_abort");
-  if (flavour.startsWith("relaxed")) {
-    args.push("-Zprofile-rustflags", ...forOwnCrates('rustflags=["-Ctarget-feature=+relaxed-simd"]'));
-  }
+  // Warnings are the linter's business, and every threaded build would warn that atomics are unstable.
+  const ownFlags = ["-Awarnings", ...(flavour.startsWith("relaxed") ? ["-Ctarget-feature=+relaxed-simd"] : [])];
+  args.push("-Zprofile-rustflags", ...forOwnCrates(`rustflags=${JSON.stringify(ownFlags)}`));
   const RUSTFLAGS = [...FLAGS, ...(threads ? THREAD_FLAGS : [])].join(" ");
   await run("cargo", args, { env: { ...TRIMMED_PATHS, RUSTFLAGS, CARGO_TARGET_DIR: resolve(TARGET) } });
   return `${TARGET}/${WASM}/release`;

@@ -22,14 +22,8 @@ pub fn record_panics() {
 }
 
 /// Runs `work`, and returns the cause if it traps. No destructor runs then, and what it was changing is half changed.
-pub fn trap_of(work: &mut dyn FnMut()) -> Option<String> {
-    attempt(work).map(|trap| CAUSE.take().unwrap_or(trap))
-}
-
-/// Traps on this thread, for a cause that was caught on another.
-pub fn resume_trap(cause: String) -> ! {
-    CAUSE.set(Some(cause));
-    std::process::abort()
+pub fn trap_of(mut work: &mut dyn FnMut()) -> Option<String> {
+    attempt(&mut work).map(|trap| CAUSE.take().unwrap_or(trap))
 }
 
 /// The result of `work`, or an error if it panics or traps.

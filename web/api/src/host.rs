@@ -7,7 +7,7 @@ pub use pool::Threads;
 
 #[cfg(target_feature = "atomics")]
 mod pool {
-    use crate::guard::{resume_trap, trap_of};
+    use crate::guard::trap_of;
     use gradloom_graph::Host;
     use std::sync::OnceLock;
     use std::sync::atomic::{AtomicUsize, Ordering};
@@ -42,7 +42,7 @@ mod pool {
                 work();
             });
             if let Some(cause) = first_trap.into_inner() {
-                resume_trap(cause);
+                panic!("a task failed: {cause}");
             }
         }
     }

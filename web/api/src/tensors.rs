@@ -24,14 +24,21 @@ impl Tensors {
         self.filled = 0;
     }
 
-    pub fn push(&mut self, name: &str, dtype: &str, shape: &[usize], bytes: &Uint8Array) -> Result<(), JsError> {
+    /// `data` must be the typed array that goes with `dtype`, and as long as `shape` says.
+    pub fn push(
+        &mut self,
+        name: &str,
+        dtype: &str,
+        #[wasm_bindgen(unchecked_param_type = "number[]")] shape: &[usize],
+        data: &JsValue,
+    ) -> Result<(), JsError> {
         let dtype = DType::parse(dtype)?;
         if self.filled == self.slots.len() {
             self.slots.push((String::new(), Tensor::zeros(dtype, &[0])));
         }
         let (slot_name, tensor) = &mut self.slots[self.filled];
         name.clone_into(slot_name);
-        fill(tensor, dtype, shape, bytes).map_err(|error| error.at("tensor", name))?;
+        fill(tensor, dtype, shape, data).map_err(|error| error.at("tensor", name))?;
         self.filled += 1;
         Ok(())
     }
@@ -49,29 +56,28 @@ impl Tensors {
     }
 }
 
-fn fill(tensor: &mut Tensor, dtype: DType, shape: &[usize], bytes: &Uint8Array) -> Result<(), Error> {
+fn fill(tensor: &mut Tensor, dtype: DType, shape: &[usize], data: &JsValue) -> Result<(), Error> {
     if tensor.dtype() != dtype {
         *tensor = Tensor::zeros(dtype, &[0]);
     }
     shape.clone_into(&mut tensor.shape);
-    let len = bytes.length() as usize / dtype.size();
+    let len = shape.iter().fold(1, |len: usize, &size| len.saturating_mul(size));
     match &mut tensor.data {
-        Data::F32(values) => resize(values, len),
-        Data::I32(values) => resize(values, len),
-        Data::I64(values) => resize(values, len),
-        Data::U8(values) | Data::Bool(values) => resize(values, len),
-    }?;
-    bytes.copy_to(tensor.bytes_mut());
+        Data::F32(values) => data.unchecked_ref::<Float32Array>().copy_to(resized(values, len)?),
+        Data::I32(values) => data.unchecked_ref::<Int32Array>().copy_to(resized(values, len)?),
+        Data::I64(values) => data.unchecked_ref::<BigInt64Array>().copy_to(resized(values, len)?),
+        Data::U8(values) | Data::Bool(values) => data.unchecked_ref::<Uint8Array>().copy_to(resized(values, len)?),
+    }
     if let Data::Bool(values) = &mut tensor.data {
         values.iter_mut().for_each(|value| *value = u8::from(*value != 0));
     }
     Ok(())
 }
 
-fn resize<T: Clone + Default>(values: &mut Vec<T>, len: usize) -> Result<(), Error> {
+fn resized<T: Clone + Default>(values: &mut Vec<T>, len: usize) -> Result<&mut [T], Error> {
     values.try_reserve_exact(len.saturating_sub(values.len())).map_err(|_| error!("no memory for {len} values"))?;
     values.resize(len, T::default());
-    Ok(())
+    Ok(values)
 }
 
 /// A tensor on its way out. Its data is a copy, because a view would not survive the memory's growth.

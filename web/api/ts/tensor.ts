@@ -21,7 +21,7 @@ export type Tensor =
 export type Tensors = Record<string, Tensor>;
 
 /** A checked tensor: the arguments of the engine's `Tensors.push`. */
-export type RawTensor = [name: string, dtype: string, shape: Uint32Array, bytes: Uint8Array];
+export type RawTensor = [name: string, dtype: string, shape: number[], data: Tensor["data"]];
 
 // By name, because arrays from another realm (a frame, a test runner's sandbox) fail `instanceof`.
 const ARRAY_NAMES = new Map<unknown, string>([
@@ -34,16 +34,16 @@ const ARRAY_NAMES = new Map<unknown, string>([
 
 const LARGEST_SIZE = 2 ** 31 - 1;
 
-function readShape(place: string, shape: unknown): Uint32Array {
+function readShape(place: string, shape: unknown): number[] {
   if (!Array.isArray(shape)) refuse(`${place}: shape`, "an array of sizes", shape);
   for (const size of shape) {
     if (Number.isInteger(size) && size >= 0 && size <= LARGEST_SIZE) continue;
     refuse(`${place}: each size in the shape`, `a whole number from 0 to ${LARGEST_SIZE}`, size);
   }
-  return new Uint32Array(shape);
+  return [...shape];
 }
 
-/** Checks a tensor. Its bytes stay a view of the caller's data, unless `copy` is set. */
+/** Checks a tensor. Its data stays the caller's own array, unless `copy` is set. */
 export function readTensor(place: string, name: string, value: unknown, copy: boolean): RawTensor {
   const tensor = readObject(place, value) as unknown as Tensor;
   const { dtype, data } = tensor;
@@ -56,8 +56,8 @@ export function readTensor(place: string, name: string, value: unknown, copy: bo
       `${place}: the shape [${shape.join(", ")}] needs ${length} values, but the data has ${data.length}`,
     );
   }
-  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-  return [name, dtype, shape, copy ? bytes.slice() : bytes];
+  // Not `data.slice()`, which for one of Node's Buffers does not copy.
+  return [name, dtype, shape, copy ? Uint8Array.prototype.slice.call(data) : data];
 }
 
 /** Checks tensors by name. `kind` is what errors call one of them. */

@@ -33,6 +33,11 @@ async function main(args: string[]): Promise<void> {
   await command(rest);
 }
 
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
 main(process.argv.slice(2)).catch((error) => {
   console.error(`gradloom: ${error.message}`);
   // Exiting at once would cut short what is still on its way through a pipe.

@@ -13,7 +13,7 @@ const ISOLATION = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-E
 const TEXT = "text/plain; charset=utf-8";
 const MEDIA_TYPES: Record<string, string> = {
   ".css": "text/css; charset=utf-8",
-  ".gz": "application/gzip",
+  ".gzip": "application/gzip",
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
   ".json": "application/json",

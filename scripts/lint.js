@@ -1,0 +1,42 @@
+// Runs the formatters' checks, the linters, the type checker and the proof that the core needs no `std`.
+
+import { readdirSync } from "node:fs";
+import { main, run, say } from "./shell.js";
+import { needNodeModules, needRust, WASM } from "./toolchain.js";
+
+/**
+ * @param {string[]} options
+ * @param {Record<string, string>} [env]
+ */
+function clippy(options, env) {
+  return run("cargo", ["clippy", "--quiet", "--locked", "--all-targets", ...options, "--", "--deny=warnings"], { env });
+}
+
+await main(async () => {
+  await Promise.all([needNodeModules(), needRust()]);
+
+  say("checking the formatting and the JavaScript");
+  await run("cargo", ["fmt", "--all", "--check"]);
+  await run("biome", ["check", "--error-on-warnings"]);
+
+  say("running clippy, natively and for WebAssembly");
+  await clippy(["--workspace", "--all-features"]);
+  await clippy(["--workspace", `--target=${WASM}`], { RUSTFLAGS: "-Ctarget-feature=+simd128" });
+  // The code that only the fused and the threaded flavours compile.
+  await clippy(["--package=gradloom-api", `--target=${WASM}`], {
+    RUSTC_BOOTSTRAP: "1",
+    RUSTFLAGS: "-Ctarget-feature=+simd128,+relaxed-simd,+atomics",
+    CARGO_TARGET_DIR: "target/unstable",
+  });
+
+  say("checking the core on a target that has no std");
+  const core = readdirSync("core").map((name) => `--package=gradloom-${name}`);
+  await run("cargo", ["check", "--quiet", ...core, "-Zbuild-std=core,alloc", "--target=thumbv7em-none-eabihf"], {
+    env: { RUSTC_BOOTSTRAP: "1", CARGO_TARGET_DIR: "target/unstable" },
+  });
+
+  say("checking the types");
+  // The package's types are checked as it is compiled, against declarations that the other two parts generate.
+  await run(process.execPath, ["scripts/build.js", "simd128", "ops", "ts"]);
+  await run("tsc", ["--project", "scripts"]);
+});

@@ -1,0 +1,3 @@
+fn main() {
+    yew::Renderer::<gradloom_app::Shell>::new().render();
+}

@@ -1,0 +1,12 @@
+//! Seeded property tests of each kernel against a naive one in `f64`. They run natively and on WebAssembly.
+
+mod conv;
+mod elementwise;
+mod gemm;
+mod math;
+mod norm;
+mod optim;
+mod pool;
+mod recurrent;
+mod softmax;
+mod support;

@@ -4,8 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 
-// Every path in the scripts is relative to the repository.
-process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** @typedef {{ env?: Record<string, string>, minutes?: number, capture?: "quiet" | "echo" }} RunOptions */
 
@@ -54,10 +53,11 @@ export function ask(program, ...args) {
 }
 
 /**
- * Runs a script's body. A failure stops the programs still running, and ends in one line.
+ * Runs a script's body in the repository's folder. A failure stops the programs still running, and ends in one line.
  * @param {() => Promise<void>} body
  */
 export async function main(body) {
+  process.chdir(ROOT);
   try {
     await body();
   } catch (error) {

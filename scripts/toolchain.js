@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { ask, run, say } from "./shell.js";
+import { delimiter, dirname, join } from "node:path";
+import { ask, ROOT, run, say } from "./shell.js";
 
 export const WASM = "wasm32-unknown-unknown";
 
@@ -27,7 +27,7 @@ function addToPath(folder) {
   process.env.PATH = folder + delimiter + process.env.PATH;
 }
 
-addToPath(resolve("node_modules/.bin"));
+addToPath(join(ROOT, "node_modules/.bin"));
 for (const folder of Object.values(folders)) addToPath(join(folder, "bin"));
 // Or merely asking rustup about a toolchain could start a download.
 process.env.RUSTUP_AUTO_INSTALL = "0";

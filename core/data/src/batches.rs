@@ -1,0 +1,145 @@
+//! A dataset split in two: an endless shuffled stream of training batches, and rows held out from it.
+
+use crate::{Batch, Dataset, shuffle::shuffled};
+use alloc::{rc::Rc, vec::Vec};
+use gradloom_graph::{Result, fail, random::Key};
+
+/// Which rows are never trained on.
+#[derive(Clone, Copy, Debug)]
+pub enum HeldOut {
+    /// This fraction, chosen by the seed.
+    Share(f64),
+    /// This many at the end, for data that comes with its own test set.
+    Last(usize),
+}
+
+pub struct Batches {
+    dataset: Rc<dyn Dataset>,
+    training: Vec<usize>,
+    held_out: Vec<usize>,
+    batch_size: usize,
+    order: Key,
+    chosen: Vec<usize>,
+}
+
+impl Batches {
+    pub fn new(dataset: Rc<dyn Dataset>, held_out: HeldOut, batch_size: usize, seed: u64) -> Result<Batches> {
+        let rows = dataset.rows();
+        let key = Key::new(seed).named("batches");
+        let (kept, first_shuffled) = match held_out {
+            HeldOut::Share(share) => (rows.saturating_sub(libm::round(rows as f64 * share) as usize), 0),
+            HeldOut::Last(count) => (rows.saturating_sub(count), rows.saturating_sub(count)),
+        };
+        if kept == rows {
+            fail!("none of the {rows} rows is held out: raise validation_share");
+        }
+        if batch_size == 0 || batch_size > kept {
+            fail!("batch_size is {batch_size}, but it must be from 1 to the number of training rows, {kept}");
+        }
+        let (split, count) = (key.named("split"), rows - first_shuffled);
+        let mixed = (0..count).map(|position| first_shuffled + shuffled(split, count, position));
+        let mut training: Vec<usize> = (0..first_shuffled).chain(mixed).collect();
+        let held_out = training.split_off(kept);
+        let chosen = Vec::with_capacity(batch_size);
+        Ok(Batches { dataset, training, held_out, batch_size, order: key.named("order"), chosen })
+    }
+
+    pub fn dataset(&self) -> &dyn Dataset {
+        &*self.dataset
+    }
+
+    pub fn batch_size(&self) -> usize {
+        self.batch_size
+    }
+
+    pub fn training_rows(&self) -> &[usize] {
+        &self.training
+    }
+
+    /// In random order, so that the first few are a fair sample.
+    pub fn held_out_rows(&self) -> &[usize] {
+        &self.held_out
+    }
+
+    /// Writes the batch of step `step`. Epochs follow each other without a gap, so every batch is full.
+    pub fn fill(&mut self, step: u64, batch: &mut Batch) {
+        let (size, rows) = (self.batch_size as u64, self.training.len() as u64);
+        self.chosen.clear();
+        self.chosen.extend((step * size..(step + 1) * size).map(|drawn| {
+            self.training[shuffled(self.order.with(drawn / rows), rows as usize, (drawn % rows) as usize)]
+        }));
+        self.dataset.fill(&self.chosen, batch);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each row's target is its number.
+    struct Numbered(usize);
+
+    impl Dataset for Numbered {
+        fn rows(&self) -> usize {
+            self.0
+        }
+
+        fn classes(&self) -> usize {
+            self.0
+        }
+
+        fn fill(&self, rows: &[usize], batch: &mut Batch) {
+            batch.targets_mut(&[rows.len()]).iter_mut().zip(rows).for_each(|(target, &row)| *target = row as i32);
+        }
+    }
+
+    fn hundred(held_out: HeldOut, batch_size: usize, seed: u64) -> Result<Batches> {
+        Batches::new(Rc::new(Numbered(100)), held_out, batch_size, seed)
+    }
+
+    fn drawn(batches: &mut Batches, steps: core::ops::Range<u64>) -> Vec<usize> {
+        let mut batch = Batch::new("x", "y");
+        let mut rows = Vec::new();
+        for step in steps {
+            batches.fill(step, &mut batch);
+            rows.extend(batch.targets().iter().map(|&row| row as usize));
+        }
+        rows
+    }
+
+    #[test]
+    fn each_epoch_has_every_row_that_is_not_held_out_in_a_new_order() {
+        let mut batches = hundred(HeldOut::Share(0.2), 7, 1).unwrap();
+        let rows = drawn(&mut batches, 0..23);
+        assert_ne!(rows[..80], rows[80..160]);
+        for epoch in rows.chunks_exact(80) {
+            let mut all = [epoch, batches.held_out_rows()].concat();
+            all.sort_unstable();
+            assert!(all.into_iter().eq(0..100));
+        }
+    }
+
+    #[test]
+    fn a_batch_depends_on_the_seed_and_the_step_alone() {
+        let with_seed = |seed| hundred(HeldOut::Share(0.2), 7, seed).unwrap();
+        let in_turn = drawn(&mut with_seed(1), 0..31).split_off(30 * 7);
+        assert_eq!(drawn(&mut with_seed(1), 30..31), in_turn);
+        assert_ne!(drawn(&mut with_seed(2), 30..31), in_turn);
+    }
+
+    #[test]
+    fn a_test_set_is_held_out_whole() {
+        let mut batches = hundred(HeldOut::Last(30), 10, 1).unwrap();
+        assert_eq!(batches.held_out_rows().len(), 30);
+        assert!(batches.held_out_rows().iter().all(|&row| row >= 70));
+        assert!(!batches.held_out_rows().is_sorted());
+        assert!(drawn(&mut batches, 0..20).iter().all(|&row| row < 70));
+    }
+
+    #[test]
+    fn a_split_that_leaves_a_side_short_is_refused() {
+        let message = |share, batch_size| hundred(HeldOut::Share(share), batch_size, 1).err().unwrap().message;
+        assert!(message(0.001, 1).contains("none of the 100 rows is held out"));
+        assert!(message(0.5, 51).contains("training rows, 50"));
+    }
+}

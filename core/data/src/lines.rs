@@ -1,0 +1,111 @@
+//! Lines of text, for learning to predict each next character.
+
+use crate::{Batch, Dataset, IGNORED};
+use alloc::{collections::BTreeSet, string::String, vec::Vec};
+use gradloom_graph::{Result, error, fail};
+
+/// Token 0 stands before and after each line; the others are the characters that occur, in Unicode order.
+pub struct Lines {
+    alphabet: Vec<char>,
+    lines: Vec<Vec<i32>>,
+}
+
+impl Lines {
+    pub const BOUNDARY: i32 = 0;
+    const MAX_LENGTH: usize = 63;
+    /// Batches are padded to a multiple of this, because each new length costs the engine a plan.
+    const LENGTH_STEP: usize = 4;
+
+    /// The lines of a UTF-8 file, trimmed, without the empty ones.
+    pub fn split(file: &[u8]) -> Result<Vec<&str>> {
+        let text = str::from_utf8(file).map_err(|error| error!("byte {} is not UTF-8", error.valid_up_to()))?;
+        let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+        if let Some(index) = lines.clone().position(|line| line.chars().count() > Self::MAX_LENGTH) {
+            fail!("line {} is longer than the limit of {} characters", index + 1, Self::MAX_LENGTH);
+        }
+        let lines: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
+        if lines.is_empty() {
+            fail!("it holds no text");
+        }
+        Ok(lines)
+    }
+
+    pub fn new(lines: &[&str]) -> Lines {
+        let mut characters = BTreeSet::new();
+        characters.extend(lines.iter().flat_map(|line| line.chars()));
+        let alphabet: Vec<char> = characters.into_iter().collect();
+        let token = |character| alphabet.partition_point(|&other| other <= character) as i32;
+        let lines = lines.iter().map(|line| line.chars().map(token).collect()).collect();
+        Lines { alphabet, lines }
+    }
+
+    pub fn longest(&self) -> usize {
+        self.lines.iter().map(Vec::len).max().unwrap_or(0)
+    }
+
+    pub fn contains(&self, tokens: &[i32]) -> bool {
+        self.lines.iter().any(|line| line == tokens)
+    }
+
+    /// The text of tokens that are all characters.
+    pub fn text(&self, tokens: &[i32]) -> String {
+        tokens.iter().map(|&token| self.alphabet[token as usize - 1]).collect()
+    }
+}
+
+impl Dataset for Lines {
+    fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    fn classes(&self) -> usize {
+        self.alphabet.len() + 1
+    }
+
+    fn fill(&self, rows: &[usize], batch: &mut Batch) {
+        let lines = rows.iter().map(|&row| &self.lines[row]);
+        let length = (lines.clone().map(Vec::len).max().unwrap_or(0) + 1).next_multiple_of(Self::LENGTH_STEP);
+        let shape = [rows.len(), length];
+        for (tokens, line) in batch.token_features(&shape).chunks_exact_mut(length).zip(lines.clone()) {
+            tokens.fill(Self::BOUNDARY);
+            tokens[1..=line.len()].copy_from_slice(line);
+        }
+        for (targets, line) in batch.targets_mut(&shape).chunks_exact_mut(length).zip(lines) {
+            targets.fill(IGNORED);
+            targets[..line.len()].copy_from_slice(line);
+            targets[line.len()] = Self::BOUNDARY;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use alloc::vec;
+    use gradloom_graph::Tensor;
+
+    #[test]
+    fn targets_are_the_next_characters_then_the_end_then_padding() {
+        let lines = Lines::new(&["bé", "a", "abba"]);
+        assert_eq!((lines.classes(), lines.text(&[2, 3]).as_str()), (4, "bé"));
+        let mut batch = Batch::new("x", "y");
+        lines.fill(&[2, 2], &mut batch);
+        assert_eq!(batch.feeds()[0].1.shape, [2, 8]);
+        lines.fill(&[0, 1], &mut batch);
+        assert_eq!(batch.feeds()[0].1, Tensor::i32(&[2, 4], vec![0, 2, 3, 0, 0, 1, 0, 0]));
+        assert_eq!(batch.targets(), [2, 3, 0, IGNORED, 1, 0, IGNORED, IGNORED]);
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_gives_the_same_lines() {
+        assert_eq!(Lines::split("\u{feff}ann \r\n\r\nbo\r\n".as_bytes()).unwrap(), ["ann", "bo"]);
+    }
+
+    #[test]
+    fn unusable_text_is_refused() {
+        let message = |file: &[u8]| Lines::split(file).unwrap_err().message;
+        assert_eq!(message(b"zo\xeb"), "byte 2 is not UTF-8");
+        assert_eq!(message(b" \n"), "it holds no text");
+        assert!(message(["a\n\n", &"b".repeat(64)].concat().as_bytes()).starts_with("line 3 is longer"));
+    }
+}

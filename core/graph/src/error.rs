@@ -25,7 +25,7 @@ impl Error {
     }
 
     pub fn at_node(self, name: &str, op: &str) -> Error {
-        self.placed(name, if name == op { name.into() } else { format!("node \"{name}\" ({op})") })
+        self.placed(name, format!("node \"{name}\" ({op})"))
     }
 
     /// Blames a top-level field of the document.
@@ -33,7 +33,7 @@ impl Error {
         self.placed(field, field.into())
     }
 
-    fn placed(self, node: &str, place: String) -> Error {
+    pub(crate) fn placed(self, node: &str, place: String) -> Error {
         if self.place.is_empty() { Error { node: node.into(), place, ..self } } else { self }
     }
 

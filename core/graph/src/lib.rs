@@ -1,8 +1,41 @@
+//! From a model document to a running step: `document -> expand -> differentiate -> plan -> execute`.
+//!
+//! Every operator is declared once, in [`ops`]. `docs/architecture.md` walks through the stages.
+
 #![no_std]
+
 extern crate alloc;
+
+mod autodiff;
+mod check;
+mod document;
 mod error;
+mod expand;
+mod graph;
 mod host;
+mod instruction;
+mod kernel;
+pub mod limits;
+pub mod ops;
+mod plan;
+pub mod random;
+mod run_op;
+pub mod schema;
+mod shape;
 mod tensor;
+mod weight;
+mod wiring;
+
+pub use autodiff::differentiate;
+pub use check::{Problem, Report, check};
+pub use document::{Document, Input, Node, OptimizerChoice};
 pub use error::{Error, Result};
-pub use host::{Host, Serial};
+pub use expand::{Expansion, expand};
+pub use graph::{Graph, Mode, Value};
+pub use host::{Host, Serial, run_jobs};
+pub use plan::{Bindings, Executor, Plan, Strategy};
+pub use run_op::{OpCall, OpResult, run_op};
+pub use shape::{Dim, Shape, Type};
 pub use tensor::{DType, Data, Tensor};
+pub use weight::{Init, Weight};
+pub use wiring::Wiring;

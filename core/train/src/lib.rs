@@ -1,0 +1,14 @@
+//! A model with its weights and optimiser, and the loop that trains it on a source of batches.
+
+#![no_std]
+
+extern crate alloc;
+
+mod feeds;
+mod model;
+mod optimizer;
+mod program;
+pub mod trainer;
+mod weights;
+
+pub use model::Model;

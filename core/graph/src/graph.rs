@@ -1,0 +1,277 @@
+//! The graph that operators build: typed values, the instructions that compute them, and gradient rules.
+
+use crate::error::{Result, fail};
+use crate::instruction::Instruction;
+use crate::ops::layout::Underlying;
+use crate::{DType, Error, Init, Shape, Tensor, Type, Weight};
+use alloc::{boxed::Box, collections::BTreeMap, string::String, sync::Arc, vec, vec::Vec};
+
+/// A tensor in a [`Graph`]. Values are numbered in order of creation, so each follows all that it depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value(pub(crate) usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Training,
+    Inference,
+}
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Feed(usize),
+    Weight(usize),
+    Constant(Arc<Tensor>),
+    Instruction(usize),
+    /// The same bytes as a value that is no view, in another shape.
+    View(Value),
+}
+
+pub(crate) struct ValueInfo {
+    pub ty: Type,
+    pub source: Source,
+    pub origin: usize,
+    /// The value that this one is a permutation of, if any. A later operator may read that instead.
+    pub permutes: Option<Underlying>,
+    /// Likewise, the value that this one is the `relu` of.
+    pub rectifies: Option<Value>,
+}
+
+/// The gradients of a rule's inputs or outputs, in order. `None` is zero.
+pub(crate) type Gradients = Vec<Option<Value>>;
+type Backward = dyn Fn(&mut Graph, &[Option<Value>]) -> Result<Gradients>;
+
+pub(crate) struct Rule {
+    pub inputs: Vec<Option<Value>>,
+    pub outputs: Vec<Value>,
+    pub backward: Box<Backward>,
+    pub origin: usize,
+}
+
+/// The user's node that a value, instruction or rule came from.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    pub name: String,
+    pub op: &'static str,
+}
+
+impl Origin {
+    pub fn blame(&self, error: Error) -> Error {
+        if self.name.is_empty() { error } else { error.at_node(&self.name, self.op) }
+    }
+}
+
+pub struct Graph {
+    pub(crate) mode: Mode,
+    pub(crate) values: Vec<ValueInfo>,
+    pub(crate) instructions: Vec<Instruction>,
+    pub(crate) rules: Vec<Rule>,
+    /// The first stands for no node.
+    pub(crate) origins: Vec<Origin>,
+    /// The origin of whatever is added now.
+    pub(crate) origin: usize,
+    weights: Vec<Weight>,
+    weight_by_name: BTreeMap<String, usize>,
+    /// What each weight that a node rewrites will hold after the step, by its index.
+    assignments: BTreeMap<usize, Value>,
+}
+
+impl Graph {
+    pub(crate) fn new(mode: Mode) -> Graph {
+        Graph {
+            mode,
+            values: Vec::new(),
+            instructions: Vec::new(),
+            rules: Vec::new(),
+            origins: vec![Origin::default()],
+            origin: 0,
+            weights: Vec::new(),
+            weight_by_name: BTreeMap::new(),
+            assignments: BTreeMap::new(),
+        }
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value.0].ty.clone()
+    }
+
+    pub fn shape(&self, value: Value) -> Shape {
+        self.values[value.0].ty.shape.clone()
+    }
+
+    pub fn dtype(&self, value: Value) -> DType {
+        self.values[value.0].ty.dtype
+    }
+
+    pub fn weights(&self) -> &[Weight] {
+        &self.weights
+    }
+
+    /// Pairs of a weight's index and the value that replaces it after a step, from the nodes that lead to `loss`.
+    pub fn assignments_behind(&self, loss: Value) -> Vec<(usize, Value)> {
+        let mut leads_there = vec![false; self.origins.len()];
+        self.needed_instructions(&[loss])
+            .into_iter()
+            .for_each(|index| leads_there[self.instructions[index].origin] = true);
+        let all = self.assignments.iter().map(|(&weight, &value)| (weight, value));
+        all.filter(|(_, value)| leads_there[self.values[value.0].origin]).collect()
+    }
+
+    /// The instruction that computes a value's bytes.
+    pub(crate) fn producer(&self, value: Value) -> Option<usize> {
+        if let Source::Instruction(index) = self.values[self.storage(value).0].source { Some(index) } else { None }
+    }
+
+    /// The instructions that `results` depend on, in order.
+    pub(crate) fn needed_instructions(&self, results: &[Value]) -> Vec<usize> {
+        let mut needed = vec![false; self.instructions.len()];
+        results.iter().filter_map(|&result| self.producer(result)).for_each(|index| needed[index] = true);
+        for (index, instruction) in self.instructions.iter().enumerate().rev() {
+            if needed[index] {
+                let inputs = instruction.inputs.iter().flatten();
+                inputs.filter_map(|&(input, _)| self.producer(input)).for_each(|index| needed[index] = true);
+            }
+        }
+        (0..needed.len()).filter(|&index| needed[index]).collect()
+    }
+
+    /// Names the node that `value` came from in an error.
+    pub fn blame(&self, value: Value, error: Error) -> Error {
+        self.origins[self.values[value.0].origin].blame(error)
+    }
+
+    pub(crate) fn begin_node(&mut self, name: &str, op: &'static str) {
+        self.origin = self.origins.len();
+        self.origins.push(Origin { name: name.into(), op });
+    }
+
+    pub(crate) fn node_name(&self) -> &str {
+        &self.origins[self.origin].name
+    }
+
+    pub(crate) fn add_value(&mut self, ty: Type, source: Source) -> Value {
+        self.values.push(ValueInfo { ty, source, origin: self.origin, permutes: None, rectifies: None });
+        Value(self.values.len() - 1)
+    }
+
+    /// Refuses the values from number `first` on if one is too large.
+    pub(crate) fn check_limits(&self, first: usize) -> Result<()> {
+        self.values[first..].iter().try_for_each(|info| info.ty.check_limits())
+    }
+
+    pub(crate) fn constant(&mut self, tensor: Tensor) -> Value {
+        self.add_value(Type::of(&tensor), Source::Constant(Arc::new(tensor)))
+    }
+
+    pub fn scalar(&mut self, number: f32) -> Value {
+        self.constant(Tensor::f32(&[], vec![number]))
+    }
+
+    /// The same elements in another shape of the same size. It costs nothing.
+    pub fn reshape(&mut self, value: Value, shape: impl Into<Shape>) -> Value {
+        let shape = shape.into();
+        if self.values[value.0].ty.shape == shape { value } else { self.view(value, shape) }
+    }
+
+    /// Like [`Graph::reshape`], but always a new value.
+    pub(crate) fn view(&mut self, value: Value, shape: Shape) -> Value {
+        let before = self.ty(value);
+        let view = self.add_value(Type::new(before.dtype, shape), Source::View(self.storage(value)));
+        self.gradient(value, view, move |g, dy| Ok(g.reshape(dy, before.shape.clone())));
+        view
+    }
+
+    /// The value that owns the bytes of `value`.
+    pub(crate) fn storage(&self, value: Value) -> Value {
+        if let Source::View(owner) = self.values[value.0].source { owner } else { value }
+    }
+
+    /// Says how the gradients of `outputs` give those of `inputs`. The rule is called only if some output has a
+    /// gradient. It may answer in a broadcast shape, and what nothing needs is pruned. A later rule for the same
+    /// outputs overrides an earlier one.
+    pub(crate) fn gradients(
+        &mut self,
+        inputs: &[Option<Value>],
+        outputs: &[Value],
+        backward: impl Fn(&mut Graph, &[Option<Value>]) -> Result<Gradients> + 'static,
+    ) {
+        self.add_rule(inputs, outputs, Box::new(backward));
+    }
+
+    fn add_rule(&mut self, inputs: &[Option<Value>], outputs: &[Value], backward: Box<Backward>) {
+        self.rules.push(Rule { inputs: inputs.to_vec(), outputs: outputs.to_vec(), backward, origin: self.origin });
+    }
+
+    /// [`Graph::gradients`] for one output.
+    pub(crate) fn gradients_of<const N: usize>(
+        &mut self,
+        inputs: [Option<Value>; N],
+        output: Value,
+        backward: impl Fn(&mut Graph, Value) -> Result<[Option<Value>; N]> + 'static,
+    ) {
+        self.gradients(&inputs, &[output], move |g, dy| dy[0].map_or(Ok(Vec::new()), |dy| Ok(backward(g, dy)?.into())));
+    }
+
+    /// [`Graph::gradients`] for one input and one output.
+    pub(crate) fn gradient(
+        &mut self,
+        input: Value,
+        output: Value,
+        backward: impl Fn(&mut Graph, Value) -> Result<Value> + 'static,
+    ) {
+        self.gradients_of([Some(input)], output, move |g, dy| Ok([Some(backward(g, dy)?)]));
+    }
+
+    pub(crate) fn find_weight(&self, name: &str) -> Option<&Weight> {
+        self.weight_by_name.get(name).map(|&index| &self.weights[index])
+    }
+
+    /// The weight called `name`. A node may share a weight before its owner is reached, as an embedding does that
+    /// is tied to the output layer; the owner still decides how it starts.
+    pub(crate) fn shared_weight(&mut self, name: &str, shape: &Shape) -> Value {
+        if let Some(weight) = self.find_weight(name) {
+            return weight.value;
+        }
+        let index = self.weights.len();
+        let value = self.add_value(Type::new(DType::F32, shape.clone()), Source::Weight(index));
+        self.weight_by_name.insert(name.into(), index);
+        let init = Init::Constant(0.0);
+        self.weights.push(Weight {
+            name: name.into(),
+            shape: shape.clone(),
+            init,
+            trainable: true,
+            value,
+            owner: None,
+        });
+        value
+    }
+
+    pub(crate) fn create_weight(&mut self, name: &str, shape: &Shape, init: Init, trainable: bool) -> Result<Value> {
+        let value = self.shared_weight(name, shape);
+        let weight = &mut self.weights[self.weight_by_name[name]];
+        if weight.owner.is_some() {
+            fail!("there is already a weight called \"{name}\": rename one of the two nodes");
+        }
+        if weight.shape != *shape {
+            fail!("its weight \"{name}\" has the shape {shape}, but a node that shares it needs {}", weight.shape);
+        }
+        (weight.init, weight.trainable, weight.owner) = (init, trainable, Some(self.origin));
+        self.values[value.0].origin = self.origin;
+        Ok(value)
+    }
+
+    /// A state's value after the nodes so far have written to it.
+    pub(crate) fn latest(&self, state: Value) -> Value {
+        match self.values[state.0].source {
+            Source::Weight(index) => self.assignments.get(&index).copied().unwrap_or(state),
+            _ => state,
+        }
+    }
+
+    /// Has a training step write `value` into `state`, if that is a weight.
+    pub(crate) fn assign(&mut self, state: Value, value: Value) {
+        if let (Source::Weight(index), Mode::Training) = (&self.values[state.0].source, self.mode) {
+            self.assignments.insert(*index, value);
+        }
+    }
+}

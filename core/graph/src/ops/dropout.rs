@@ -1,0 +1,44 @@
+//! Dropout. The mask is never stored: the backward pass draws the same numbers again.
+
+use super::elementwise::INPLACE;
+use super::layout::{Underlying, permute};
+use crate::random::Key;
+use crate::schema::{Attr, Operator};
+use crate::{Graph, Mode, Value};
+use alloc::vec;
+
+pub const OPS: &[Operator] =
+    &[Operator::new("dropout", |g, call| Ok(vec![dropout(g, call.input(), call.float("p"), 0)]))
+        .about(
+            "While training, zeroes values at random and scales up the rest, against overfitting.",
+            r"y = \frac{m \, x}{1 - p}, \quad m \sim \operatorname{Bernoulli}(1 - p)",
+        )
+        .attrs(&[
+            Attr::float("p", "0.5", "The chance that a value is zeroed.").limits(0.0, 1.0).slider(0.0, 0.9),
+            INPLACE,
+        ])];
+
+/// `stream` tells apart several masks of one node.
+pub fn dropout(g: &mut Graph, x: Value, p: f32, stream: u64) -> Value {
+    if g.mode == Mode::Inference || p == 0.0 {
+        return x;
+    }
+    let key = Key::new(stream).named(g.node_name());
+    let Underlying { value: x, order } = Underlying::of(g, x);
+    let y = mask(g, x, p, key);
+    g.gradient(x, y, move |g, dy| Ok(mask(g, dy, p, key)));
+    permute(g, y, &order)
+}
+
+fn mask(g: &mut Graph, x: Value, p: f32, stream: Key) -> Value {
+    /// Drawing a number takes about as long as this many multiply-adds.
+    const WORK_PER_DRAW: u64 = 30;
+    let (factors, work) = ([0.0, 1.0 / (1.0 - p)], g.shape(x).elements().saturating_mul(WORK_PER_DRAW));
+    g.emit().rows(x).in_place().work(work).run(move |io| {
+        let (key, first) = io.random(stream);
+        for (index, value) in (first..).zip(io.output::<f32>(0)) {
+            *value *= factors[usize::from(key.uniform(index) >= p)];
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,121 @@
+//! One use of an operator, as its body sees it: checked attributes, and inputs by port name.
+
+use super::{Attrs, Body, Operator, Role, Slot};
+use crate::error::{Result, fail};
+use crate::{Graph, Init, Shape, Value};
+use alloc::{format, string::String, vec::Vec};
+
+/// What stands at an input position.
+pub(crate) enum Argument {
+    Absent,
+    Value(Value),
+    /// Another node's parameter, by name.
+    SharedWeight(String),
+    /// A parameter to create.
+    NewWeight,
+}
+
+pub(crate) struct Call<'a> {
+    attrs: &'a Attrs,
+    slots: &'a [Slot],
+    arguments: &'a [Argument],
+}
+
+impl core::ops::Deref for Call<'_> {
+    type Target = Attrs;
+
+    fn deref(&self) -> &Attrs {
+        self.attrs
+    }
+}
+
+impl Operator {
+    /// Adds a node called `name` to the graph, with one argument for each slot.
+    pub(crate) fn apply(
+        &self,
+        g: &mut Graph,
+        name: &str,
+        attrs: &Attrs,
+        slots: &[Slot],
+        arguments: &[Argument],
+    ) -> Result<Vec<Value>> {
+        let Body::Node(build) = self.body else {
+            fail!("{} is an optimiser: it belongs in a document's \"optimizer\" field", self.name)
+        };
+        for (Slot { name, port }, argument) in slots.iter().zip(arguments) {
+            match *argument {
+                Argument::Absent if !port.optional => fail!("nothing is connected to its port \"{name}\""),
+                Argument::Value(value) if !port.dtypes.contains(&g.dtype(value)) => {
+                    let allowed: Vec<_> = port.dtypes.iter().map(|dtype| dtype.name()).collect();
+                    fail!("its {name} must be {}, but is {}", allowed.join(" or "), g.dtype(value));
+                }
+                _ => {}
+            }
+        }
+        g.begin_node(name, self.name);
+        let first = g.values.len();
+        let outputs = build(g, &Call { attrs, slots, arguments })?;
+        g.check_limits(first)?;
+        if !self.differentiable {
+            g.gradients(&[], &outputs, |_, _| Ok(Vec::new()));
+        }
+        Ok(outputs)
+    }
+}
+
+impl Call<'_> {
+    fn find(&self, port: &str) -> Option<(&Slot, &Argument)> {
+        self.slots.iter().zip(self.arguments).find(|(slot, _)| slot.name == port)
+    }
+
+    /// The first input, which must be a required one.
+    pub fn input(&self) -> Value {
+        self.required(&self.slots[0].name)
+    }
+
+    pub fn required(&self, port: &str) -> Value {
+        self.optional(port).expect("a required data port is connected")
+    }
+
+    pub fn optional(&self, port: &str) -> Option<Value> {
+        if let Some((_, Argument::Value(value))) = self.find(port) { Some(*value) } else { None }
+    }
+
+    /// Every value given, for a variadic port.
+    pub fn all(&self) -> Vec<Value> {
+        let value = |argument: &Argument| if let Argument::Value(value) = argument { Some(*value) } else { None };
+        self.arguments.iter().filter_map(value).collect()
+    }
+
+    /// An optional data port's value, which must have this shape.
+    pub fn shaped(&self, g: &Graph, port: &str, shape: &Shape) -> Result<Option<Value>> {
+        self.optional(port).map(|value| expect_shape(g, port, value, shape)).transpose()
+    }
+
+    /// The parameter or state on a required port: what is wired to it, or a new weight.
+    pub fn parameter(&self, g: &mut Graph, port: &str, sizes: &[usize], init: Init) -> Result<Value> {
+        Ok(self.optional_parameter(g, port, sizes, init)?.expect("a required parameter port is present"))
+    }
+
+    /// `None` if the attributes remove the port, or if `runOp` leaves it out.
+    pub fn optional_parameter(&self, g: &mut Graph, port: &str, sizes: &[usize], init: Init) -> Result<Option<Value>> {
+        let shape = Shape::of(sizes);
+        let value = match self.find(port) {
+            None | Some((_, Argument::Absent)) => return Ok(None),
+            Some((_, Argument::Value(value))) => *value,
+            Some((_, Argument::SharedWeight(name))) => g.shared_weight(name, &shape),
+            Some((slot, Argument::NewWeight)) => {
+                let name = format!("{}.{port}", g.node_name());
+                g.create_weight(&name, &shape, init, slot.port.role == Role::Parameter)?
+            }
+        };
+        expect_shape(g, port, value, &shape).map(Some)
+    }
+}
+
+fn expect_shape(g: &Graph, port: &str, value: Value, shape: &Shape) -> Result<Value> {
+    match g.shape(value) {
+        found if found.unify(shape).is_some() => Ok(value),
+        found => fail!("its {port} must have the shape {shape}, but has {found}"),
+    }
+}

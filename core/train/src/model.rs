@@ -1,0 +1,208 @@
+//! A document with weights: it steps, predicts and evaluates, on batches of any size.
+
+use crate::feeds::Feeds;
+use crate::optimizer::Optimizer;
+use crate::program::{Program, Source, Task};
+use crate::weights::{Weights, floats_mut};
+use alloc::{string::String, vec::Vec};
+use gradloom_graph::{
+    Bindings, Document, Error, Executor, Host, OptimizerChoice, Plan, Result, Strategy, Tensor, Wiring, error,
+};
+use gradloom_kernels::reduce::sum_of_squares;
+
+/// How many programs are kept. The one unused for longest makes room.
+const CACHED_PROGRAMS: usize = 16;
+const DIVERGED: &str = "so this step changed nothing. Lower the learning rate, or look for NaN or infinity in the data";
+
+type Named = [(String, Tensor)];
+
+pub struct Model {
+    document: Document,
+    wiring: Wiring,
+    /// By task, then by input.
+    needed: [Vec<bool>; 4],
+    weights: Weights,
+    optimizer: Option<Optimizer>,
+    seed: u64,
+    steps: u64,
+    strategy: Strategy,
+    step_task: Task,
+    /// The last to run comes first.
+    programs: Vec<Program>,
+    executor: Executor,
+    feed_places: Vec<Option<usize>>,
+}
+
+impl Model {
+    /// Fails with the document's first problem, if it has any.
+    pub fn new(document: Document, seed: u64) -> Result<Model> {
+        let wiring = Wiring::new(&document);
+        let expansion = document.analyse(&wiring);
+        if let Some(problem) = expansion.problems.into_iter().next() {
+            return Err(problem);
+        }
+        Ok(Model {
+            needed: Task::ALL
+                .map(|task| wiring.needed_inputs(document.inputs.len(), task.has_outputs(), task.has_loss())),
+            weights: Weights::new(expansion.graph.weights(), seed),
+            optimizer: document.optimizer.as_ref().map(OptimizerChoice::update).transpose()?.map(Optimizer::new),
+            document,
+            wiring,
+            seed,
+            steps: 0,
+            strategy: Strategy::Fast,
+            step_task: Task::Step,
+            programs: Vec::new(),
+            executor: Executor::default(),
+            feed_places: Vec::new(),
+        })
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    pub fn weights(&self) -> Vec<(String, Tensor)> {
+        self.weights.named()
+    }
+
+    /// Replaces any subset of the weights, or none if one does not fit.
+    pub fn set_weights(&mut self, weights: &Named) -> Result<()> {
+        self.weights.set(weights)
+    }
+
+    /// Takes `{"op", "attrs"}`. The optimiser's state is kept if `op` stays the same.
+    pub fn set_optimizer(&mut self, json: &str) -> Result<()> {
+        let choice = OptimizerChoice::parse(json)?;
+        let update = choice.update()?;
+        match (&mut self.optimizer, &self.document.optimizer) {
+            (Some(optimizer), Some(earlier)) if earlier.op == choice.op => optimizer.update = update,
+            _ => self.optimizer = Some(Optimizer::new(update)),
+        }
+        self.document.optimizer = Some(choice);
+        Ok(())
+    }
+
+    /// Has steps keep the document's outputs for [`Model::step_outputs`].
+    pub fn keep_outputs(&mut self, keep: bool) {
+        self.step_task = if keep { Task::WatchedStep } else { Task::Step };
+    }
+
+    pub fn set_strategy(&mut self, strategy: Strategy) {
+        self.strategy = strategy;
+        self.programs.clear();
+    }
+
+    /// The plan that ran last.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.programs.first().map(|program| &program.plan)
+    }
+
+    /// Updates the weights once, and returns the loss before that. A step that fails changes nothing.
+    pub fn step(&mut self, feeds: &Named, host: &dyn Host) -> Result<f32> {
+        if self.optimizer.is_none() {
+            return Err(error!("the document names none, and a step needs one").at_field("optimizer"));
+        }
+        self.run(self.step_task, feeds, host)?;
+        let (program, executor) = (&self.programs[0], &self.executor);
+        let result = |index| executor.floats(&program.plan, index);
+        let (loss, norm) = (result(program.loss())[0], self.finite_gradient_norm()?);
+        let scale = self.document.clip_norm.map_or(1.0, |limit| (limit / (norm + 1e-6)).min(1.0));
+        for &(weight, value) in &program.assignments {
+            floats_mut(&mut self.weights.tensors[weight]).copy_from_slice(result(value));
+        }
+        if let Some(optimizer) = &mut self.optimizer {
+            optimizer.step(&mut self.weights.tensors, |weight| program.gradients[weight].map(result), scale, host);
+        }
+        self.steps += 1;
+        Ok(loss)
+    }
+
+    /// The shape and values of each f32 output that the last call computed.
+    pub fn step_outputs(&self) -> impl Iterator<Item = (&[usize], &[f32])> {
+        self.programs.first().into_iter().flat_map(|program| {
+            let floats = program.outputs.iter().enumerate().filter(|(_, (_, is_float))| *is_float);
+            floats.map(|(index, (shape, _))| (&shape[..], self.executor.floats(&program.plan, index)))
+        })
+    }
+
+    /// The document's outputs, in their order.
+    pub fn predict(&mut self, feeds: &Named, host: &dyn Host) -> Result<Vec<(String, Tensor)>> {
+        self.run(Task::Predict, feeds, host)?;
+        Ok(self.outputs())
+    }
+
+    /// The loss and the outputs, in inference mode.
+    pub fn evaluate(&mut self, feeds: &Named, host: &dyn Host) -> Result<(f32, Vec<(String, Tensor)>)> {
+        self.run(Task::Evaluate, feeds, host)?;
+        let program = &self.programs[0];
+        Ok((self.executor.floats(&program.plan, program.loss())[0], self.outputs()))
+    }
+
+    fn outputs(&self) -> Vec<(String, Tensor)> {
+        let names = self.document.outputs.iter().enumerate();
+        names.map(|(index, name)| (name.clone(), self.executor.tensor(&self.programs[0].plan, index))).collect()
+    }
+
+    /// Runs the task's program for these shapes, which then is the first.
+    fn run(&mut self, task: Task, given: &Named, host: &dyn Host) -> Result<()> {
+        let Model { document, wiring, weights, programs, .. } = self;
+        if task.has_loss() && document.loss.is_none() {
+            return Err(error!("the document names none, and training needs one").at_field("loss"));
+        }
+        let feeds = Feeds::new(&document.inputs, &self.needed[task as usize], given, &mut self.feed_places)?;
+        match programs.iter().position(|program| program.serves(task, feeds)) {
+            Some(position) => programs[..=position].rotate_right(1),
+            None => {
+                let copies = 1 + self.optimizer.iter().flat_map(|optimizer| optimizer.update.state()).flatten().count();
+                let source = Source {
+                    document,
+                    wiring,
+                    weights,
+                    strategy: self.strategy,
+                    reserved: weights.bytes() * copies as u64,
+                };
+                programs.insert(0, Program::compile(&source, task, feeds)?);
+                programs.truncate(CACHED_PROGRAMS);
+            }
+        }
+        let program = &programs[0];
+        let bindings = Bindings {
+            feed: &|input| feeds.get(input).expect("a plan reads only the inputs that its task needs"),
+            weight: &|weight| &weights.tensors[program.weights[weight]],
+            seed: self.seed,
+            step: self.steps,
+        };
+        self.executor.run(&program.plan, &bindings, host)
+    }
+
+    /// The joint norm of the gradients just computed, once nothing that the step would use is NaN or infinite.
+    fn finite_gradient_norm(&self) -> Result<f32> {
+        let program = &self.programs[0];
+        let result = |index| self.executor.floats(&program.plan, index);
+        let blame = |weight: usize, error: Error| error.at("weight", &self.weights.declared[weight].name);
+        if let (loss, Some(name)) = (result(program.loss())[0], &self.document.loss)
+            && !loss.is_finite()
+        {
+            let found = if loss.is_nan() { "NaN" } else { "infinite" };
+            return Err(error!("it is {found}, which is not finite, {DIVERGED}").at("the loss", name));
+        }
+        if let Some(&(weight, _)) =
+            program.assignments.iter().find(|&&(_, value)| !result(value).iter().all(|it| it.is_finite()))
+        {
+            return Err(blame(weight, error!("its new value is not finite, {DIVERGED}")));
+        }
+        let mut total = 0.0;
+        for (weight, gradient) in program.gradients.iter().enumerate() {
+            match gradient.map_or(0.0, |gradient| sum_of_squares(result(gradient))) {
+                squares if squares.is_finite() => total += f64::from(squares),
+                _ => return Err(blame(weight, error!("its gradient has exploded or is not finite, {DIVERGED}"))),
+            }
+        }
+        Ok(libm::sqrt(total) as f32)
+    }
+}

@@ -1,0 +1,116 @@
+//! A document compiled for one task and one set of input shapes.
+
+use crate::feeds::Feeds;
+use crate::weights::Weights;
+use alloc::{vec, vec::Vec};
+use gradloom_graph::{Document, Expansion, Mode, Plan, Result, Strategy, Value, Wiring, differentiate, expand};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Step,
+    /// A step that also keeps the outputs.
+    WatchedStep,
+    Predict,
+    /// The outputs and the loss, outside training.
+    Evaluate,
+}
+
+impl Task {
+    pub const ALL: [Task; 4] = [Task::Step, Task::WatchedStep, Task::Predict, Task::Evaluate];
+
+    pub fn has_outputs(self) -> bool {
+        self != Task::Step
+    }
+
+    pub fn has_loss(self) -> bool {
+        self != Task::Predict
+    }
+
+    fn trains(self) -> bool {
+        matches!(self, Task::Step | Task::WatchedStep)
+    }
+}
+
+/// The plan's results are the outputs, if the task has them; then the loss; then what is listed here.
+pub struct Program {
+    task: Task,
+    shapes: Vec<Vec<usize>>,
+    pub plan: Plan,
+    /// The model's index of each of the graph's weights.
+    pub weights: Vec<usize>,
+    /// The shape of each output, and whether it is f32.
+    pub outputs: Vec<(Vec<usize>, bool)>,
+    /// For each of the model's weights, the result that is its gradient.
+    pub gradients: Vec<Option<usize>>,
+    /// Pairs of a weight and the result that replaces it.
+    pub assignments: Vec<(usize, usize)>,
+}
+
+/// What a model compiles its programs from.
+pub struct Source<'a> {
+    pub document: &'a Document,
+    pub wiring: &'a Wiring,
+    pub weights: &'a Weights,
+    pub strategy: Strategy,
+    /// The bytes that the weights and the optimiser's state take.
+    pub reserved: u64,
+}
+
+impl Program {
+    pub fn compile(source: &Source, task: Task, feeds: Feeds) -> Result<Program> {
+        let Source { document, wiring, weights, .. } = *source;
+        let mode = if task.trains() { Mode::Training } else { Mode::Inference };
+        let Expansion { mut graph, outputs, loss, mut problems, .. } =
+            expand(document, wiring, &feeds.types(&document.inputs)?, mode);
+        // A problem matters only if it stands in the way of this task.
+        let wanted = outputs.into_iter().filter(|_| task.has_outputs()).chain(task.has_loss().then_some(loss));
+        let Some(mut results) = wanted.collect::<Option<Vec<Value>>>() else { return Err(problems.swap_remove(0)) };
+        let outputs = results[..results.len() - usize::from(task.has_loss())].iter();
+        let outputs = outputs
+            .map(|&value| (graph.shape(value).sizes(), graph.dtype(value) == gradloom_graph::DType::F32))
+            .collect();
+
+        let index = |weight: &gradloom_graph::Weight| {
+            weights.index(&weight.name).expect("sizes never decide which weights exist")
+        };
+        let indices: Vec<_> = graph.weights().iter().map(index).collect();
+        let (mut gradients, mut assignments) = (vec![None; weights.tensors.len()], Vec::new());
+        if let (true, Some(loss)) = (task.trains(), loss) {
+            let mut result = |value| {
+                results.push(value);
+                results.len() - 1
+            };
+            assignments = graph
+                .assignments_behind(loss)
+                .into_iter()
+                .map(|(weight, value)| (indices[weight], result(value)))
+                .collect();
+            let trainable =
+                graph.weights().iter().zip(&indices).filter(|(_, index)| weights.declared[**index].trainable);
+            let (targets, trained): (Vec<_>, Vec<usize>) =
+                trainable.map(|(weight, index)| (weight.value, index)).unzip();
+            let one = graph.scalar(1.0);
+            let seed = graph.reshape(one, graph.shape(loss));
+            for (index, gradient) in trained.into_iter().zip(differentiate(&mut graph, &[(loss, seed)], &targets)?) {
+                gradients[index] = gradient.map(&mut result);
+            }
+        }
+        Ok(Program {
+            task,
+            shapes: feeds.shapes().map(<[usize]>::to_vec).collect(),
+            plan: Plan::new(&mut graph, &results, source.strategy, source.reserved)?,
+            weights: indices,
+            outputs,
+            gradients,
+            assignments,
+        })
+    }
+
+    pub fn serves(&self, task: Task, feeds: Feeds) -> bool {
+        self.task == task && feeds.shapes().eq(self.shapes.iter().map(Vec::as_slice))
+    }
+
+    pub fn loss(&self) -> usize {
+        self.outputs.len()
+    }
+}

@@ -5,6 +5,7 @@ mod guard;
 mod host;
 mod model;
 mod tensors;
+mod trainer;
 
 use guard::guarded;
 use host::Threads;

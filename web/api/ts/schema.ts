@@ -15,7 +15,6 @@ export interface InputSchema {
 export interface OutputSchema {
   name: string;
   about: string;
-  intermediate: boolean;
 }
 
 export interface AttrSchema {

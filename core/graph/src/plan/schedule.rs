@@ -57,14 +57,15 @@ impl Schedule {
     }
 }
 
-/// The first size of the first feed that is read by rows. Any number would give right results, since only
-/// tensors whose first size it divides are cut.
+/// The first size of the first feed that is read, preferably by rows. Any number would give right results, since
+/// only tensors whose first size it divides are cut.
 fn batch_size(g: &Graph, live: &[usize]) -> usize {
     let inputs = live.iter().flat_map(|&index| g.instructions[index].inputs.iter().flatten());
-    let feeds = inputs.filter(|(_, part)| *part == Part::Rows).map(|&(input, _)| &g.values[g.storage(input).0]);
-    let mut sizes =
-        feeds.filter(|info| matches!(info.source, Source::Feed(_))).filter_map(|info| info.ty.shape.first());
-    sizes.next().and_then(|dim| dim.known()).unwrap_or(1).max(1)
+    let feeds = inputs.filter_map(|&(input, part)| {
+        let info = &g.values[g.storage(input).0];
+        matches!(info.source, Source::Feed(_)).then_some((part != Part::Rows, info.ty.shape.first()?.known()?))
+    });
+    feeds.min_by_key(|&(whole, _)| whole).map_or(1, |(_, size)| size.max(1))
 }
 
 /// Marks the instructions that can be cut into rows and that work on the batch, not on weights alone.

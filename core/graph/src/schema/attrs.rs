@@ -137,7 +137,7 @@ impl Attr {
             (Some(number), _) if number == libm::trunc(number) => number.clamp(-LARGEST_INTEGER, LARGEST_INTEGER),
             (_, Some("inf")) if !whole => f64::INFINITY,
             (_, Some("-inf")) if !whole => f64::NEG_INFINITY,
-            (_, Some("nan")) if self.ty == AttrType::Tensor => f64::NAN,
+            (_, Some("nan")) if !whole && self.min.is_none() => f64::NAN,
             _ => return Err(self.mismatch(json)),
         };
         let shown = |limit: f64| if limit == libm::trunc(limit) { Json::from(limit as i64) } else { Json::from(limit) };

@@ -39,9 +39,7 @@ impl Operator {
         slots: &[Slot],
         arguments: &[Argument],
     ) -> Result<Vec<Value>> {
-        let Body::Node(build) = self.body else {
-            fail!("{} is an optimiser: it belongs in a document's \"optimizer\" field", self.name)
-        };
+        let Body::Node(build) = self.body else { unreachable!("an optimiser has no slots") };
         for (Slot { name, port }, argument) in slots.iter().zip(arguments) {
             match *argument {
                 Argument::Absent if !port.optional => fail!("nothing is connected to its port \"{name}\""),

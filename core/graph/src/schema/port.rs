@@ -80,6 +80,9 @@ pub(crate) struct Slot {
 impl Operator {
     /// The input positions of a node with these attributes, whose last input that is not null is number `given`.
     pub(crate) fn slots(&self, attrs: &Attrs, given: usize) -> Result<Vec<Slot>> {
+        if self.is_optimizer() {
+            fail!("{} is an optimiser: it belongs in a document's \"optimizer\" field", self.name);
+        }
         let present = || self.inputs.iter().filter(|port| (port.present)(attrs));
         let slot = |port: &'static Port, suffix: &str| Slot { name: format!("{}{suffix}", port.name), port };
         let mut slots: Vec<_> = present().filter(|port| port.role == Role::Data).map(|port| slot(port, "")).collect();

@@ -1,0 +1,147 @@
+use gradloom_graph::random::Key;
+use gradloom_graph::schema::{Operator, Sample};
+use gradloom_graph::{DType, Data, Document, Host, Tensor};
+use gradloom_train::Model;
+use serde_json::{Value as Json, json};
+
+// A plain #[test] is skipped in silence on wasm.
+#[cfg(not(target_arch = "wasm32"))]
+pub use core::prelude::v1::test as case;
+#[cfg(target_arch = "wasm32")]
+pub use wasm_bindgen_test::wasm_bindgen_test as case;
+
+pub type Named = Vec<(String, Tensor)>;
+
+/// How many seeds a property test tries: `quick`, or twenty times that in `npm run test:long`.
+pub fn seeds(quick: u64) -> std::ops::Range<u64> {
+    0..if std::env::var_os("GRADLOOM_LONG").is_some() { 20 * quick } else { quick }
+}
+
+/// Real threads natively. On wasm it runs the tasks backwards, which also shows any dependence on their order.
+pub struct Threads(pub usize);
+
+impl Host for Threads {
+    fn threads(&self) -> usize {
+        self.0
+    }
+
+    fn run(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        if cfg!(target_arch = "wasm32") {
+            return (0..tasks).rev().for_each(task);
+        }
+        std::thread::scope(|scope| (0..tasks).for_each(|index| drop(scope.spawn(move || task(index)))));
+    }
+}
+
+pub fn model(document: &Json) -> Model {
+    try_model(document, 1).unwrap_or_else(|error| panic!("{error}\n{document}"))
+}
+
+pub fn try_model(document: &Json, seed: u64) -> gradloom_graph::Result<Model> {
+    Model::new(Document::parse(&document.to_string())?, seed)
+}
+
+pub fn node(name: &str, op: &str, inputs: Json, attrs: Json) -> Json {
+    json!({"name": name, "op": op, "inputs": inputs, "attrs": attrs})
+}
+
+/// Layers named `n0`, `n1`... that each read the one before, from the input `x` to a cross-entropy with `y`.
+pub fn classifier(x: (&str, Json), y: Json, layers: &[(&str, Json)]) -> Json {
+    let name = |index: usize| index.checked_sub(1).map_or("x".into(), |index| format!("n{index}"));
+    let layer = |(at, (op, attrs)): (usize, &(&str, Json))| node(&name(at + 1), op, json!([name(at)]), attrs.clone());
+    let mut nodes: Vec<_> = layers.iter().enumerate().map(layer).collect();
+    nodes.push(node("loss", "cross_entropy", json!([name(layers.len()), "y"]), json!({})));
+    json!({
+        "format": 1,
+        "inputs": [{"name": "x", "dtype": x.0, "shape": x.1}, {"name": "y", "dtype": "i32", "shape": y}],
+        "nodes": nodes,
+        "outputs": [name(layers.len())],
+        "loss": "loss",
+        "optimizer": {"op": "adam", "attrs": {"lr": 0.01}},
+    })
+}
+
+pub fn random(key: Key, dtype: DType, shape: &[usize], [low, high]: [f32; 2]) -> Tensor {
+    let values = (0..shape.iter().product::<usize>() as u64).map(|index| low + (high - low) * key.uniform(index));
+    let data = match dtype {
+        DType::F32 => Data::F32(values.collect()),
+        DType::I32 => Data::I32(values.map(|value| value as i32).collect()),
+        DType::I64 => Data::I64(values.map(|value| value as i64).collect()),
+        DType::U8 => Data::U8(values.map(|value| value as u8).collect()),
+        DType::Bool => Data::Bool(values.map(|value| u8::from(value > 0.5)).collect()),
+    };
+    Tensor { shape: shape.to_vec(), data }
+}
+
+pub fn floats(seed: u64, shape: &[usize]) -> Tensor {
+    random(Key::new(seed), DType::F32, shape, [-1.0, 1.0])
+}
+
+pub fn labels(seed: u64, shape: &[usize], classes: usize) -> Tensor {
+    random(Key::new(seed).with(1), DType::I32, shape, [0.0, classes as f32])
+}
+
+pub fn sample(key: Key, sample: &Sample) -> Tensor {
+    random(key, sample.dtype, sample.shape, sample.range)
+}
+
+pub fn named<const N: usize>(tensors: [(&str, Tensor); N]) -> Named {
+    tensors.into_iter().map(|(name, tensor)| (name.into(), tensor)).collect()
+}
+
+pub fn find<'a>(tensors: &'a [(String, Tensor)], name: &str) -> &'a Tensor {
+    &tensors.iter().find(|(found, _)| found == name).unwrap_or_else(|| panic!("there is no {name}")).1
+}
+
+pub fn numbers(tensor: &Tensor) -> Vec<f64> {
+    match &tensor.data {
+        Data::F32(values) => values.iter().map(|&value| value.into()).collect(),
+        Data::I32(values) => values.iter().map(|&value| value.into()).collect(),
+        Data::I64(values) => values.iter().map(|&value| value as f64).collect(),
+        Data::U8(values) | Data::Bool(values) => values.iter().map(|&value| value.into()).collect(),
+    }
+}
+
+#[track_caller]
+pub fn assert_close(got: &Tensor, want: &Tensor, rtol: f64, atol: f64, what: &str) {
+    assert_eq!((got.dtype(), &got.shape), (want.dtype(), &want.shape), "{what}");
+    for (index, (got, want)) in numbers(got).into_iter().zip(numbers(want)).enumerate() {
+        let close = got == want || (got.is_nan() && want.is_nan()) || (got - want).abs() <= atol + rtol * want.abs();
+        assert!(close, "{what}: element {index} is {got}, not {want}");
+    }
+}
+
+/// Every operator that can be a node.
+pub fn node_operators() -> impl Iterator<Item = &'static Operator> {
+    gradloom_graph::ops::all().filter(|operator| !operator.is_optimizer())
+}
+
+pub fn example_attrs(operator: &Operator) -> Json {
+    serde_json::from_str(operator.example.attrs).unwrap()
+}
+
+pub fn example_inputs(operator: &Operator) -> Vec<Tensor> {
+    operator.example.inputs.iter().map(|input| sample(Key::new(0), input)).collect()
+}
+
+/// A trainable document around one node, `it`, and its feeds. A weight of 1 gives each float input a gradient.
+pub fn around(operator: &Operator, attrs: &Json, tensors: Vec<Tensor>) -> (Json, Named) {
+    let feeds: Named = tensors.into_iter().enumerate().map(|(index, tensor)| (format!("in{index}"), tensor)).collect();
+    let (mut inputs, mut wired) = (Vec::new(), Vec::new());
+    let mut nodes = vec![node("one", "parameter", json!([]), json!({"shape": [], "init": "ones"}))];
+    for (name, tensor) in &feeds {
+        inputs.push(json!({"name": name, "dtype": tensor.dtype().name(), "shape": tensor.shape}));
+        nodes.push(node(&format!("{name} varied"), "mul", json!([name, "one"]), json!({})));
+        wired.push(if tensor.dtype() == DType::F32 { format!("{name} varied") } else { name.clone() });
+    }
+    nodes.extend([
+        node("it", operator.name, json!(wired), attrs.clone()),
+        node("as floats", "mul", json!(["it", "one"]), json!({})),
+        node("loss", "sum", json!(["as floats"]), json!({})),
+    ]);
+    let optimizer = json!({"op": "sgd", "attrs": {"lr": 0}});
+    (
+        json!({"format": 1, "inputs": inputs, "nodes": nodes, "outputs": ["it"], "loss": "loss", "optimizer": optimizer}),
+        feeds,
+    )
+}

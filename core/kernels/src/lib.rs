@@ -7,7 +7,9 @@
 
 #![no_std]
 
+mod bands;
 pub mod conv;
+mod footprint;
 pub mod gemm;
 pub mod map;
 pub mod math;

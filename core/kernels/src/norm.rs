@@ -4,7 +4,7 @@
 //! shards of a batch.
 
 use crate::reduce::{self, column_sums_of, sum_of};
-use crate::simd::{F32x4, Span, spans};
+use crate::simd::{F32x4, Span, each_span};
 use crate::{rows, rows_mut};
 
 /// Normalises each row of `width` values, then scales and shifts each column.
@@ -21,10 +21,10 @@ impl LayerNorm<'_> {
         assert!([self.weight, bias].into_iter().flatten().all(|vector| vector.len() == self.width));
         for row in rows_mut(x, self.width) {
             let (mean, scale) = self.statistics(row);
-            for span in spans(row.len()) {
+            each_span!(row.len(), |span| {
                 let bias = bias.map_or(F32x4::ZERO, |bias| span.get(bias));
                 span.set(row, ((span.get(row) - mean) * scale).mul_add(self.weight_at(span), bias));
-            }
+            });
         }
     }
 
@@ -37,15 +37,15 @@ impl LayerNorm<'_> {
             let (mean, scale) = self.statistics(x);
             let normalised = |span: Span| (span.get_or(x, mean) - mean) * scale;
             let mut along = F32x4::ZERO;
-            for span in spans(x.len()) {
+            each_span!(x.len(), |span| {
                 let g = span.get(dy) * self.weight_at(span);
                 along = g.mul_add(normalised(span), along);
                 span.set(dy, g);
-            }
+            });
             let (level, along) = (reduce::sum(dy) / x.len() as f32, along.sum() / x.len() as f32);
-            for span in spans(x.len()) {
+            each_span!(x.len(), |span| {
                 span.set(dy, normalised(span).mul_add(-along, span.get(dy) - level) * scale);
-            }
+            });
         }
     }
 
@@ -55,9 +55,9 @@ impl LayerNorm<'_> {
         dweight.fill(0.0);
         for (dy, x) in rows(dy, self.width).zip(rows(x, self.width)) {
             let (mean, scale) = self.statistics(x);
-            for span in spans(x.len()) {
+            each_span!(x.len(), |span| {
                 span.set(dweight, ((span.get(x) - mean) * scale).mul_add(span.get(dy), span.get(dweight)));
-            }
+            });
         }
     }
 
@@ -85,9 +85,9 @@ pub fn normalize(x: &mut [f32], mean: &[f32], scale: &[f32], offset: &[f32]) {
     let channels = mean.len();
     assert!(scale.len() == channels && offset.len() == channels);
     for row in rows_mut(x, channels) {
-        for span in spans(channels) {
+        each_span!(channels, |span| {
             span.set(row, (span.get(row) - span.get(mean)).mul_add(span.get(scale), span.get(offset)));
-        }
+        });
     }
 }
 
@@ -101,9 +101,9 @@ pub fn normalize_gradient(dy: &mut [f32], x: &[f32], mean: &[f32], [a, b, c]: [&
     let channels = mean.len();
     assert!(dy.len() == x.len() && a.len() == channels && b.len() == channels && c.len() == channels);
     for (dy, x) in rows_mut(dy, channels).zip(rows(x, channels)) {
-        for span in spans(channels) {
+        each_span!(channels, |span| {
             let from_statistics = (span.get(x) - span.get(mean)).mul_add(span.get(b), span.get(c));
             span.set(dy, span.get(dy).mul_add(span.get(a), from_statistics));
-        }
+        });
     }
 }

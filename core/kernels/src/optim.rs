@@ -4,7 +4,8 @@
 //! not touched, and may be empty. Moments that decay towards the denormals are set to zero. Attributes are `f64`
 //! because `1 - beta2` loses half its digits in `f32`.
 
-use crate::simd::{F32x4, Span, spans};
+use crate::simd::{F32x4, each_span};
+use core::array::from_fn;
 
 /// Moments below this are zero. It leaves room for a learning rate to scale them without reaching the denormals.
 const VANISHING: f32 = 1e-30;
@@ -21,23 +22,31 @@ pub struct Update<'a> {
 }
 
 impl Update<'_> {
-    /// Sets each weight to `rule(span, weight, gradient)`, with the gradient scaled and its L2 penalty added.
+    /// Sets each weight to `rule(state, weight, gradient)`, with the gradient scaled and its L2 penalty added. Each
+    /// state is given with whether it is needed; the rule sees zero for one that is not.
     #[inline(always)]
-    fn apply(self, maximize: bool, weight_decay: f64, mut rule: impl FnMut(Span, F32x4, F32x4) -> F32x4) {
-        assert!(self.gradients.len() == self.weights.len() && self.step > 0);
-        let scale = F32x4::splat(if maximize { -self.gradient_scale } else { self.gradient_scale });
+    fn apply<const N: usize>(
+        self,
+        maximize: bool,
+        weight_decay: f64,
+        mut states: [(&mut [f32], bool); N],
+        rule: impl Fn(&mut [F32x4; N], F32x4, F32x4) -> F32x4,
+    ) {
+        let Self { weights, gradients, gradient_scale, step } = self;
+        assert!(gradients.len() == weights.len() && step > 0);
+        assert!(states.iter().all(|(state, needed)| !needed || state.len() == weights.len()));
+        let scale = F32x4::splat(if maximize { -gradient_scale } else { gradient_scale });
         let weight_decay = splat(weight_decay);
-        for span in spans(self.weights.len()) {
-            let weight = span.get(self.weights);
-            let gradient = weight.mul_add(weight_decay, span.get(self.gradients) * scale);
-            span.set(self.weights, rule(span, weight, gradient));
-        }
-    }
-
-    /// Asserts that `state` has a value per weight if it is `needed`.
-    #[inline(always)]
-    fn check(&self, state: &[f32], needed: bool) {
-        assert!(!needed || state.len() == self.weights.len());
+        each_span!(weights.len(), |span| {
+            let mut values = from_fn(|i| if states[i].1 { span.get(states[i].0) } else { F32x4::ZERO });
+            let weight = span.get(weights);
+            span.set(weights, rule(&mut values, weight, weight.mul_add(weight_decay, span.get(gradients) * scale)));
+            for ((state, needed), value) in states.iter_mut().zip(values) {
+                if *needed {
+                    span.set(state, value);
+                }
+            }
+        });
     }
 }
 
@@ -46,12 +55,11 @@ fn splat(value: f64) -> F32x4 {
     F32x4::splat(value as f32)
 }
 
-/// `state = state * keep + addend`, or zero below `floor`.
+/// `moment = moment * keep + addend`, or zero below `floor`.
 #[inline(always)]
-fn decay(span: Span, state: &mut [f32], keep: F32x4, addend: F32x4, floor: f32) -> F32x4 {
-    let value = span.get(state).mul_add(keep, addend).flush_below(floor);
-    span.set(state, value);
-    value
+fn decay(moment: &mut F32x4, keep: F32x4, addend: F32x4, floor: &'static f32) -> F32x4 {
+    *moment = moment.mul_add(keep, addend).flush_below(F32x4::constant(floor));
+    *moment
 }
 
 /// `base^exponent` by squaring, which rounds alike on every target.
@@ -75,12 +83,12 @@ impl Sgd {
     /// `velocity` is needed with momentum. The first step sets it to the gradient, undamped.
     pub fn update(&self, update: Update, velocity: &mut [f32]) {
         let Self { momentum, nesterov, .. } = *self;
-        update.check(velocity, momentum != 0.0);
         let (keep, gain) = if update.step == 1 { (0.0, 1.0) } else { (momentum, 1.0 - self.dampening) };
         let [keep, gain, look_ahead, rate] = [keep, gain, momentum, -self.lr].map(splat);
-        update.apply(self.maximize, self.weight_decay, |span, weight, mut gradient| {
+        let states = [(velocity, momentum != 0.0)];
+        update.apply(self.maximize, self.weight_decay, states, |[velocity], weight, mut gradient| {
             if momentum != 0.0 {
-                let velocity = decay(span, velocity, keep, gradient * gain, VANISHING);
+                let velocity = decay(velocity, keep, gradient * gain, &VANISHING);
                 gradient = if nesterov { velocity.mul_add(look_ahead, gradient) } else { velocity };
             }
             gradient.mul_add(rate, weight)
@@ -105,21 +113,19 @@ impl Adam {
     /// `mean` and `square` are the two moments; `max_square` is needed with `amsgrad`.
     pub fn update(&self, update: Update, mean: &mut [f32], square: &mut [f32], max_square: &mut [f32]) {
         let Self { lr, beta1, beta2, amsgrad, .. } = *self;
-        update.check(mean, true);
-        update.check(square, true);
-        update.check(max_square, amsgrad);
         let (penalty, shrink) =
             if self.decoupled_weight_decay { (0.0, 1.0 - lr * self.weight_decay) } else { (self.weight_decay, 1.0) };
         // lr (m / c1) / (sqrt(v) / c2 + eps) = (lr c2 / c1) m / (sqrt(v) + eps c2), for bias corrections c1 and c2.
         let (c1, c2) = (1.0 - power(beta1, update.step), libm::sqrt(1.0 - power(beta2, update.step)));
         let [rate, eps, shrink] = [-lr * c2 / c1, self.eps * c2, shrink].map(splat);
         let [keep1, gain1, keep2, gain2] = [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(splat);
-        update.apply(self.maximize, penalty, |span, weight, gradient| {
-            let mean = decay(span, mean, keep1, gradient * gain1, VANISHING);
-            let mut square = decay(span, square, keep2, gradient * gain2 * gradient, f32::MIN_POSITIVE);
+        let states = [(mean, true), (square, true), (max_square, amsgrad)];
+        update.apply(self.maximize, penalty, states, |[mean, square, max_square], weight, gradient| {
+            let mean = decay(mean, keep1, gradient * gain1, &VANISHING);
+            let mut square = decay(square, keep2, gradient * gain2 * gradient, &f32::MIN_POSITIVE);
             if amsgrad {
-                square = square.fast_max(span.get(max_square));
-                span.set(max_square, square);
+                square = square.fast_max(*max_square);
+                *max_square = square;
             }
             (mean / (square.sqrt() + eps)).mul_add(rate, weight * shrink)
         });
@@ -142,20 +148,18 @@ impl RmsProp {
     /// `velocity` is needed with momentum, and `mean` when centred.
     pub fn update(&self, update: Update, square: &mut [f32], velocity: &mut [f32], mean: &mut [f32]) {
         let Self { alpha, momentum, centered, .. } = *self;
-        update.check(square, true);
-        update.check(velocity, momentum != 0.0);
-        update.check(mean, centered);
         let [keep, gain, eps, inertia, rate] = [alpha, 1.0 - alpha, self.eps, momentum, -self.lr].map(splat);
-        update.apply(self.maximize, self.weight_decay, |span, weight, gradient| {
-            let mut variance = decay(span, square, keep, gradient * gain * gradient, f32::MIN_POSITIVE);
+        let states = [(square, true), (velocity, momentum != 0.0), (mean, centered)];
+        update.apply(self.maximize, self.weight_decay, states, |[square, velocity, mean], weight, gradient| {
+            let mut variance = decay(square, keep, gradient * gain * gradient, &f32::MIN_POSITIVE);
             if centered {
-                let mean = decay(span, mean, keep, gradient * gain, VANISHING);
+                let mean = decay(mean, keep, gradient * gain, &VANISHING);
                 // Under a steady gradient, rounding can take the difference below zero.
                 variance = (variance - mean * mean).fast_max(0.0);
             }
             let mut direction = gradient / (variance.sqrt() + eps);
             if momentum != 0.0 {
-                direction = decay(span, velocity, inertia, direction, VANISHING);
+                direction = decay(velocity, inertia, direction, &VANISHING);
             }
             direction.mul_add(rate, weight)
         });
@@ -175,10 +179,10 @@ pub struct Adagrad {
 impl Adagrad {
     /// `squares` is the sum of the squared gradients so far.
     pub fn update(&self, update: Update, squares: &mut [f32]) {
-        update.check(squares, true);
         let [rate, eps] = [-self.lr / (1.0 + (update.step as f64 - 1.0) * self.lr_decay), self.eps].map(splat);
-        update.apply(self.maximize, self.weight_decay, |span, weight, gradient| {
-            let squares = decay(span, squares, F32x4::ONE, gradient * gradient, f32::MIN_POSITIVE);
+        let states = [(squares, true)];
+        update.apply(self.maximize, self.weight_decay, states, |[squares], weight, gradient| {
+            let squares = decay(squares, F32x4::ONE, gradient * gradient, &f32::MIN_POSITIVE);
             (gradient / (squares.sqrt() + eps)).mul_add(rate, weight)
         });
     }

@@ -2,8 +2,12 @@
 //!
 //! `x` is `[batch, height.input, width.input, channels]` and `y` is `[batch, height.output, width.output, channels]`.
 
-use crate::simd::{F32x4, Span, spans};
+use crate::bands::Offsets;
+use crate::footprint::{self, Footprint, Pixels, Placement};
+use crate::simd::F32x4;
+use crate::tile::ROWS;
 pub use crate::window::{Axis, Window};
+use core::array::from_fn;
 
 /// The sizes of a pooling.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,70 +30,17 @@ pub enum Average {
     Adaptive,
 }
 
-/// The inputs under a window along one axis, in floats, and the axis's share of an average's divisor.
-#[derive(Clone, Copy)]
-struct Extent {
-    start: usize,
-    step: usize,
-    count: usize,
-    weight: usize,
-}
-
-impl Extent {
-    #[inline(always)]
-    fn new(axis: &Axis, output: usize, unit: usize, kind: Average) -> Self {
-        if matches!(kind, Average::Adaptive) {
-            let (output, inputs, outputs) = (output as u64, axis.input as u64, axis.output as u64);
-            let first = output * inputs / outputs;
-            let count = (((output + 1) * inputs).div_ceil(outputs) - first) as usize;
-            return Self { start: first as usize * unit, step: unit, count, weight: count };
-        }
-        let taps = axis.taps_inside(output);
-        let weight = match kind {
-            Average::Padded => Axis { input: axis.input + 2 * axis.padding, padding: 0, ..*axis }.taps_inside(output),
-            _ => taps.clone(),
-        };
-        let start = (axis.source(output, taps.start) as usize).wrapping_mul(unit);
-        Self { start, step: axis.dilation.wrapping_mul(unit), count: taps.len(), weight: weight.len() }
-    }
-}
-
-/// The inputs of one output pixel.
-#[derive(Clone, Copy)]
-struct Patch {
-    sample: usize,
-    rows: Extent,
-    cols: Extent,
-}
-
-impl Patch {
-    /// Calls `visit` with the offset of each input pixel, row by row.
-    #[inline(always)]
-    fn for_each(&self, mut visit: impl FnMut(usize)) {
-        for row in 0..self.rows.count {
-            let row = self.sample + self.rows.start + row * self.rows.step;
-            for col in 0..self.cols.count {
-                visit(row + self.cols.start + col * self.cols.step);
-            }
-        }
-    }
-
-    /// A short vector runs on into the next pixel, so its last lanes mean nothing.
-    #[inline(always)]
-    fn max(&self, x: &[f32], span: Span) -> F32x4 {
-        let mut best = F32x4::splat(f32::NEG_INFINITY);
-        self.for_each(|pixel| {
-            let value = Span(pixel + span.0).get(x);
-            best = value.is_nan().poison(best.fast_max(value));
-        });
-        best
+impl Average {
+    fn placement(self) -> Placement {
+        if self == Self::Adaptive { Placement::Adaptive } else { Placement::Sliding }
     }
 
     #[inline(always)]
-    fn divisor(&self, kind: Average) -> f32 {
-        match kind {
-            Average::Divisor(divisor) => divisor,
-            _ => (self.rows.weight as f32 * self.cols.weight as f32).max(1.0),
+    fn divisor(self, Footprint { rows, cols, .. }: &Footprint) -> f32 {
+        match self {
+            Self::Inside | Self::Adaptive => (rows.taps.len() * cols.taps.len()).max(1) as f32,
+            Self::Padded => (rows.padded as f32 * cols.padded as f32).max(1.0),
+            Self::Divisor(divisor) => divisor,
         }
     }
 }
@@ -97,94 +48,75 @@ impl Patch {
 impl Pool {
     /// The largest input of each window: NaN if there is one, and minus infinity if the window is all padding.
     pub fn max(&self, x: &[f32], y: &mut [f32]) {
-        self.for_each_patch(x.len(), y.len(), Average::Inside, |patch, at| {
-            let y = &mut y[at..][..self.channels];
-            spans(y.len()).for_each(|span| span.set(y, patch.max(x, span)));
-        });
+        self.walk(Placement::Sliding, x.len(), y.len(), |windows| windows.store(y, maxima(windows, x)));
     }
 
     /// Where each maximum is, as `row * width.input + col`: the first one, or the first NaN. It is -1 if the window
     /// is all padding.
     pub fn max_indices(&self, x: &[f32], indices: &mut [i32]) {
-        self.for_each_patch(x.len(), indices.len(), Average::Inside, |patch, at| {
-            for (channel, index) in indices[at..][..self.channels].iter_mut().enumerate() {
-                let mut best: Option<(usize, f32)> = None;
-                patch.for_each(|pixel| {
-                    let value = x[pixel + channel];
-                    if best.is_none_or(|(_, best)| value > best || (value.is_nan() && !best.is_nan())) {
-                        best = Some((pixel, value));
+        let Self { window: window @ Window { height, width, .. }, channels } = *self;
+        window.check();
+        assert!(x.len() == window.input_len(channels) && indices.len() == window.output_len(channels));
+        for (at, index) in indices.iter_mut().enumerate() {
+            let (channel, col, line) = (at % channels, at / channels % width.output, at / channels / width.output);
+            let (row, sample) = (line % height.output, line / height.output);
+            let mut best = f32::NEG_INFINITY;
+            *index = -1;
+            for source_row in height.taps_inside(row).map(|tap| height.source(row, tap) as usize) {
+                for source_col in width.taps_inside(col).map(|tap| width.source(col, tap) as usize) {
+                    let pixel = source_row * width.input + source_col;
+                    let value = x[(sample * height.input * width.input + pixel) * channels + channel];
+                    if *index < 0 || value > best || (value.is_nan() && !best.is_nan()) {
+                        (*index, best) = (pixel as i32, value);
                     }
-                });
-                *index = best.map_or(-1, |(pixel, _)| ((pixel - patch.sample) / self.channels) as i32);
+                }
             }
-        });
+        }
     }
 
     /// Sends each `dy` to the input that [`Self::max_indices`] names, which it finds again.
     pub fn max_gradient(&self, x: &[f32], dy: &[f32], dx: &mut [f32]) {
         assert!(dx.len() == x.len());
         dx.fill(0.0);
-        self.for_each_patch(x.len(), dy.len(), Average::Inside, |patch, at| {
-            let dy = &dy[at..][..self.channels];
-            for span in spans(dy.len()) {
-                // Lanes beyond the channels carry a zero, so they leave the next pixel as it is.
-                let (best, mut unsent) = (patch.max(x, span), span.get(dy));
-                patch.for_each(|pixel| {
-                    let at = Span(pixel + span.0);
-                    let value = at.get(x);
-                    let found = value.eq(best) | value.is_nan();
-                    at.set(dx, at.get(dx) + found.keep(unsent));
-                    unsent = found.clear(unsent);
-                });
-            }
+        self.walk(Placement::Sliding, x.len(), dy.len(), |windows| {
+            let (best, mut unsent) = (maxima(windows, x), windows.gradients(dy));
+            windows.for_each_tap(|tap| {
+                let values = tap.load(x);
+                let found: [_; ROWS] = from_fn(|i| values[i].eq(best[i]) | values[i].is_nan());
+                tap.add(dx, from_fn(|i| found[i].keep(unsent[i])));
+                unsent = from_fn(|i| found[i].clear(unsent[i]));
+            });
         });
     }
 
     /// The average of each window; zero if it is all padding.
     pub fn average(&self, kind: Average, x: &[f32], y: &mut [f32]) {
-        self.for_each_patch(x.len(), y.len(), kind, |patch, at| {
-            let (y, divisor) = (&mut y[at..][..self.channels], patch.divisor(kind));
-            for span in spans(y.len()) {
-                let mut sum = F32x4::ZERO;
-                patch.for_each(|pixel| sum += Span(pixel + span.0).get(x));
-                span.set(y, sum / divisor);
-            }
+        self.walk(kind.placement(), x.len(), y.len(), |windows| {
+            let (mut sums, divisor) = ([F32x4::ZERO; ROWS], kind.divisor(windows));
+            windows.for_each_tap(|tap| sums.iter_mut().zip(tap.load(x)).for_each(|(sum, value)| *sum += value));
+            windows.store(y, sums.map(|sum| sum / divisor));
         });
     }
 
     /// The gradient of [`Self::average`].
     pub fn average_gradient(&self, kind: Average, dy: &[f32], dx: &mut [f32]) {
         dx.fill(0.0);
-        self.for_each_patch(dx.len(), dy.len(), kind, |patch, at| {
-            let (dy, divisor) = (&dy[at..][..self.channels], patch.divisor(kind));
-            for span in spans(dy.len()) {
-                let share = span.get(dy) / divisor;
-                patch.for_each(|pixel| {
-                    let dx = &mut dx[pixel..][..dy.len()];
-                    span.set(dx, span.get(dx) + share);
-                });
-            }
+        self.walk(kind.placement(), dx.len(), dy.len(), |windows| {
+            let divisor = kind.divisor(windows);
+            let shares = windows.gradients(dy).map(|dy| dy / divisor);
+            windows.for_each_tap(|tap| tap.add(dx, shares));
         });
     }
 
-    /// Checks the images' lengths, and calls `visit` with each output pixel's patch and offset.
     #[inline(always)]
-    fn for_each_patch(&self, x_len: usize, y_len: usize, kind: Average, mut visit: impl FnMut(Patch, usize)) {
-        let Self { window: Window { batch, height, width }, channels } = *self;
-        self.window.check();
-        assert!(x_len == self.window.input_len(channels) && y_len == self.window.output_len(channels));
-        if y_len == 0 {
-            return;
-        }
-        let (row_len, mut at) = (width.input * channels, 0);
-        for sample in (0..batch).map(|sample| sample * height.input * row_len) {
-            for row in 0..height.output {
-                let rows = Extent::new(&height, row, row_len, kind);
-                for col in 0..width.output {
-                    visit(Patch { sample, rows, cols: Extent::new(&width, col, channels, kind) }, at);
-                    at += channels;
-                }
-            }
-        }
+    fn walk(&self, placement: Placement, x_len: usize, y_len: usize, visit: impl FnMut(&Footprint)) {
+        footprint::for_each(&self.window, self.channels, placement, Offsets { x: x_len, y: y_len }, visit);
     }
+}
+
+#[inline(always)]
+fn maxima(windows: &Footprint, x: &[f32]) -> Pixels {
+    let mut best = [F32x4::constant(&f32::NEG_INFINITY); ROWS];
+    windows.for_each_tap(|tap| best.iter_mut().zip(tap.load(x)).for_each(|(best, value)| *best = best.larger(value)));
+    best
 }

@@ -1,6 +1,6 @@
 //! Sums and maxima. The order of additions depends on the sizes alone.
 
-use crate::simd::{F32x4, LANES, Span, spans};
+use crate::simd::{F32x4, LANES, each_span};
 use core::array::from_fn;
 
 /// Terms that one `f32` accumulator takes before it is added to an `f64` total, which bounds the rounding error.
@@ -21,7 +21,9 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     assert!(a.len() == b.len());
     let blocks = a.chunks(BLOCK * LANES).zip(b.chunks(BLOCK * LANES));
     let block_sum = |(a, b): (&[f32], &[f32])| {
-        spans(a.len()).fold(F32x4::ZERO, |sum, span| span.get(a).mul_add(span.get(b), sum)).sum()
+        let mut sum = F32x4::ZERO;
+        each_span!(a.len(), |span| sum += span.get(a) * span.get(b));
+        sum.sum()
     };
     blocks.fold(0.0, |total, block| total + f64::from(block_sum(block))) as f32
 }
@@ -29,19 +31,22 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 /// The sum of `term` over `values`, where `term(neutral)` is zero.
 #[inline(always)]
 pub(crate) fn sum_of(values: &[f32], neutral: f32, term: impl Fn(F32x4) -> F32x4) -> f32 {
-    // Blocks do not wait for one another, so their chains of additions overlap.
-    let block_sum =
-        |block: &[f32]| spans(block.len()).fold(F32x4::ZERO, |sum, span| sum + term(span.get_or(block, neutral))).sum();
-    values.chunks(BLOCK * LANES).fold(0.0, |total, block| total + f64::from(block_sum(block))) as f32
+    let mut total = 0.0;
+    for block in values.chunks(BLOCK * LANES) {
+        // Two accumulators take turns, so that an addition does not wait for the one before.
+        let mut sums = [F32x4::ZERO; 2];
+        each_span!(block.len(), |span| sums = [sums[1], sums[0] + term(span.get_or(block, neutral))]);
+        total += f64::from((sums[0] + sums[1]).sum());
+    }
+    total as f32
 }
 
 /// The largest value: NaN if there is one, and minus infinity if there are none.
-#[inline]
 pub fn max(values: &[f32]) -> f32 {
-    let larger = |best: F32x4, x: F32x4| x.is_nan().poison(best.fast_max(x));
     let lowest = f32::NEG_INFINITY;
-    let best = spans(values.len()).fold(F32x4::splat(lowest), |best, span| larger(best, span.get_or(values, lowest)));
-    best.fold(larger).to_array()[0]
+    let mut best = [F32x4::splat(lowest); 2];
+    each_span!(values.len(), |span| best = [best[1], best[0].larger(span.get_or(values, lowest))]);
+    best[0].larger(best[1]).fold(F32x4::larger).to_array()[0]
 }
 
 /// `sums[c] = Σ matrix[r, c]` for a row-major matrix of `sums.len()` columns.
@@ -70,9 +75,9 @@ pub(crate) fn column_sums_of<const IN: usize, const OUT: usize>(
     let add = |a: [F32x4; OUT], b: [F32x4; OUT]| from_fn(|i| a[i] + b[i]);
     for start in (0..len).step_by(block_len) {
         let end = len.min(start + block_len);
-        for span in spans(cols) {
+        for col in (0..cols).step_by(LANES) {
             // A short vector runs on into the next row; those lanes are never stored.
-            let (parameter, mut at) = (span.get(parameters), start + span.0);
+            let (parameter, mut at) = (F32x4::load_partial(parameters.get(col..).unwrap_or_default()), start + col);
             let mut partial = [F32x4::ZERO; OUT];
             while at + cols + LANES <= end {
                 // SAFETY: the loop's condition covers both rows.
@@ -82,11 +87,11 @@ pub(crate) fn column_sums_of<const IN: usize, const OUT: usize>(
                 at += 2 * cols;
             }
             while at < end {
-                partial = add(partial, terms(from_fn(|i| Span(at).get(matrices[i])), parameter));
+                partial = add(partial, terms(from_fn(|i| F32x4::load_partial(&matrices[i][at..])), parameter));
                 at += cols;
             }
             for (sums, partial) in sums.iter_mut().zip(partial) {
-                span.set(sums, span.get(sums) + partial);
+                (F32x4::load_partial(&sums[col..]) + partial).store_partial(&mut sums[col..]);
             }
         }
     }

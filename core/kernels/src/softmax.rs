@@ -4,14 +4,14 @@
 
 use crate::math::{exp_of_negative, log};
 use crate::reduce::{self, sum_of};
-use crate::simd::{F32x4, spans};
+use crate::simd::{F32x4, Span, each_span};
 use crate::{rows, rows_mut, size};
 
 /// Replaces each row by its softmax.
 pub fn softmax(x: &mut [f32], classes: usize) {
     for row in rows_mut(x, classes) {
         let scale = 1.0 / exponentiate(row);
-        spans(classes).for_each(|span| span.set(row, span.get(row) * scale));
+        each_span!(classes, |span| span.set(row, span.get(row) * scale));
     }
 }
 
@@ -20,7 +20,7 @@ pub fn softmax_gradient(dy: &mut [f32], y: &[f32], classes: usize) {
     assert!(dy.len() == y.len());
     for (dy, y) in rows_mut(dy, classes).zip(rows(y, classes)) {
         let mean = reduce::dot(dy, y);
-        spans(classes).for_each(|span| span.set(dy, span.get(y) * (span.get(dy) - mean)));
+        each_span!(classes, |span| span.set(dy, span.get(y) * (span.get(dy) - mean)));
     }
 }
 
@@ -28,7 +28,7 @@ pub fn softmax_gradient(dy: &mut [f32], y: &[f32], classes: usize) {
 pub fn log_softmax(x: &mut [f32], classes: usize) {
     for row in rows_mut(x, classes) {
         let (max, log_sum) = log_sum_exp(row);
-        spans(classes).for_each(|span| span.set(row, span.get(row) - max - log_sum));
+        each_span!(classes, |span| span.set(row, span.get(row) - max - log_sum));
     }
 }
 
@@ -37,14 +37,14 @@ pub fn log_softmax_gradient(dy: &mut [f32], y: &[f32], classes: usize) {
     assert!(dy.len() == y.len());
     for (dy, y) in rows_mut(dy, classes).zip(rows(y, classes)) {
         let total = reduce::sum(dy);
-        spans(classes).for_each(|span| span.set(dy, exp_of_negative(span.get(y)).mul_add(-total, span.get(dy))));
+        each_span!(classes, |span| span.set(dy, exp_of_negative(span.get(y)).mul_add(-total, span.get(dy))));
     }
 }
 
 /// Replaces a row by `e^(x - max)` and returns the sum.
 fn exponentiate(row: &mut [f32]) -> f32 {
     let max = reduce::max(row);
-    spans(row.len()).for_each(|span| span.set(row, exp_of_negative(span.get_or(row, max) - max)));
+    each_span!(row.len(), |span| span.set(row, exp_of_negative(span.get_or(row, max) - max)));
     reduce::sum(row)
 }
 
@@ -83,11 +83,11 @@ impl CrossEntropy<'_> {
             let (max, log_sum) = log_sum_exp(row);
             *loss = self.target_weight(target) * (log_sum - (row[target as usize] - max));
             if self.label_smoothing != 0.0 {
-                let terms = spans(row.len()).map(|span| match self.weights {
-                    Some(weights) => (log_sum - (span.get_or(row, max) - max)) * span.get(weights),
-                    None => span.present(row.len()).keep(log_sum - (span.get(row) - max)),
+                let mut sum = F32x4::ZERO;
+                each_span!(row.len(), |span| {
+                    sum += span.trim(row.len(), (log_sum - (span.get(row) - max)) * self.weights_at(span));
                 });
-                *loss += self.spread() * terms.fold(F32x4::ZERO, |sum, term| sum + term).sum();
+                *loss += self.spread() * sum.sum();
             }
         }
     }
@@ -104,12 +104,16 @@ impl CrossEntropy<'_> {
             }
             let on_target = self.target_weight(target);
             let (scale, spread) = (dloss * (on_target + spread_total) / exponentiate(row), -dloss * self.spread());
-            for span in spans(row.len()) {
-                let weights = self.weights.map_or(F32x4::ONE, |weights| span.get(weights));
-                span.set(row, span.get(row).mul_add(scale, weights * spread));
-            }
+            each_span!(row.len(), |span| {
+                span.set(row, span.get(row).mul_add(scale, self.weights_at(span) * spread));
+            });
             row[target as usize] -= dloss * on_target;
         }
+    }
+
+    #[inline(always)]
+    fn weights_at(&self, span: Span) -> F32x4 {
+        self.weights.map_or(F32x4::ONE, |weights| span.get(weights))
     }
 
     fn target_weight(&self, target: i32) -> f32 {

@@ -89,10 +89,10 @@ impl Tile {
         }
     }
 
-    /// Writes the first `width` columns to the rows `c`, or adds them to what is there.
+    /// Writes the first `width` columns, or all eight, to the rows `c`, or adds them to what is there.
     ///
     /// # Safety
-    /// `width <= 8` floats must be readable and writable at each pointer.
+    /// That many floats must be readable and writable at each pointer.
     #[inline(always)]
     pub unsafe fn store(mut self, c: [*mut f32; ROWS], width: usize, accumulate: bool) {
         // SAFETY: the caller's promise. Every row is read before any is written, as rows may repeat.

@@ -42,12 +42,6 @@ impl Axis {
         clip(self.source(output, 0), self.dilation, self.kernel, self.input)
     }
 
-    /// The outputs for which a tap falls inside the image.
-    #[inline(always)]
-    pub(crate) fn outputs_inside(&self, tap: usize) -> Range<usize> {
-        clip(self.source(0, tap), self.stride, self.output, self.input)
-    }
-
     fn check(&self) {
         assert!(self.kernel > 0 && self.stride > 0 && self.dilation > 0);
         // Positions and strides are then safe to add and to hold as `isize`.

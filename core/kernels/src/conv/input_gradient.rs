@@ -4,14 +4,12 @@
 //! Inputs that use the same taps form a [`Band`]; the pixels where two bands cross, in all samples, share tiles.
 
 use super::{Axis, Conv};
+use crate::bands::{self, Offsets, Positions};
 use crate::gemm;
 use crate::size;
 use crate::tile::{Line, PANEL, ROWS, Tile, line, rows_from};
 use crate::window::clip;
 use core::array::from_fn;
-
-/// Pixels that meet a panel while it is in the first-level cache.
-const PIXEL_BLOCK: usize = 64;
 
 /// The length of one group's packed weights.
 pub fn group_len(conv: &Conv) -> usize {
@@ -49,6 +47,14 @@ struct Band {
     tap: usize,
     tap_step: usize,
     taps: usize,
+}
+
+impl Band {
+    /// Each input, with the output of its first tap, given the distance between neighbours in each image.
+    fn positions(self, stride: usize, unit: Offsets) -> Positions {
+        let first = Offsets { x: self.input * unit.x, y: self.output.wrapping_mul(unit.y) };
+        Positions { first, step: Offsets { x: stride.wrapping_mul(unit.x), y: unit.y }, len: self.len }
+    }
 }
 
 /// Calls `visit` with bands that cover each input once.
@@ -119,19 +125,13 @@ impl Taps {
     }
 }
 
-/// The offsets of a pixel in `dx`, and of its first tap in `dy`.
-#[derive(Clone, Copy, Default)]
-struct Pixel {
-    dx: usize,
-    dy: usize,
-}
-
 /// `bias` is empty if there is none.
 pub fn run(conv: &Conv, dy: &[f32], packed: &[f32], bias: &[f32], dx: &mut [f32]) {
     let (height, width) = (conv.window.height, conv.window.width);
     let (inputs, outputs) = (conv.group_inputs(), conv.group_outputs());
     let panel_len = conv.window.taps() * outputs * PANEL;
-    let mut flush = |taps: &Taps, pixels: &[Pixel]| {
+    let samples = Positions::samples(conv.window.batch, dx.len(), dy.len());
+    let mut flush = |taps: &Taps, pixels: &[Offsets]| {
         let mut panel = packed.as_ptr();
         for group in 0..conv.groups {
             let (dy, end) = (&dy[group * outputs..], (group + 1) * inputs);
@@ -146,28 +146,13 @@ pub fn run(conv: &Conv, dy: &[f32], packed: &[f32], bias: &[f32], dx: &mut [f32]
             }
         }
     };
-    let mut block = [Pixel::default(); PIXEL_BLOCK];
+    let pixel = Offsets { x: conv.in_channels, y: conv.out_channels };
+    let row = Offsets { x: width.input * pixel.x, y: width.output * pixel.y };
     for_each_band(height, &mut |rows| {
         for_each_band(width, &mut |cols| {
-            let (taps, mut filled) = (Taps::new(conv, rows, cols), 0);
-            for sample in 0..conv.window.batch {
-                for row in 0..rows.len {
-                    let input = (sample * height.input + rows.input + row * height.stride) * width.input + cols.input;
-                    let output = (sample * height.output + rows.output + row).wrapping_mul(width.output);
-                    for col in 0..cols.len {
-                        block[filled] = Pixel {
-                            dx: (input + col * width.stride) * conv.in_channels,
-                            dy: output.wrapping_add(cols.output + col).wrapping_mul(conv.out_channels),
-                        };
-                        filled += 1;
-                        if filled == PIXEL_BLOCK {
-                            flush(&taps, &block);
-                            filled = 0;
-                        }
-                    }
-                }
-            }
-            flush(&taps, &block[..filled]);
+            let grid = [samples, rows.positions(height.stride, row), cols.positions(width.stride, pixel)];
+            let taps = Taps::new(conv, rows, cols);
+            bands::for_each_block(grid, &mut |pixels| flush(&taps, pixels));
         });
     });
 }
@@ -179,7 +164,7 @@ pub fn run(conv: &Conv, dy: &[f32], packed: &[f32], bias: &[f32], dx: &mut [f32]
 #[inline(never)]
 unsafe fn gather(
     taps: &Taps,
-    pixels: &[Pixel],
+    pixels: &[Offsets],
     dy: &[f32],
     panel: *const f32,
     bias: Line,
@@ -196,10 +181,10 @@ unsafe fn gather(
                 let weights = panel.wrapping_add(row * taps.rows.weight_step + col * taps.cols.weight_step);
                 let dy = dy.as_ptr().wrapping_add(offset);
                 // SAFETY: the caller's promise.
-                unsafe { tile.run(from_fn(|i| dy.wrapping_add(pixels[i].dy)), 1, weights, taps.run) };
+                unsafe { tile.run(from_fn(|i| dy.wrapping_add(pixels[i].y)), 1, weights, taps.run) };
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { tile.store(from_fn(|i| dx.add(pixels[i].dx)), width, false) };
+        unsafe { tile.store(from_fn(|i| dx.add(pixels[i].x)), width, false) };
     }
 }

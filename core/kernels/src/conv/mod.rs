@@ -52,8 +52,7 @@ impl Conv {
         if x.is_empty() || y.is_empty() {
             fill_pixels(y, bias);
         } else if self.is_depthwise() {
-            fill_pixels(y, bias);
-            depthwise::forward(self, x, packed, y);
+            depthwise::forward(self, x, packed, bias.unwrap_or_default(), y);
         } else {
             forward::run(self, x, packed, bias.unwrap_or_default(), y, scratch);
         }

@@ -25,13 +25,14 @@ pub use pack::{pack, packed_len};
 
 use crate::size;
 use crate::tile::{ROWS, Tile, line, rows_from};
-use core::array::from_fn;
 use core::ops::Range;
 
-/// Rows of `A` that meet a panel while it is in the first-level cache.
-const ROW_BLOCK: usize = 16;
+/// Floats of packed panels that all rows of `A` meet in turn, so that they stay in the second-level cache.
+const PANEL_BLOCK: usize = 32 * 1024;
 /// Rows of both operands that [`transposed_product`] packs at a time.
 const DEPTH_BLOCK: usize = 256;
+/// Columns of `A` that it packs at a time.
+const STRIP: usize = 32;
 
 /// What a product is added to.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +53,7 @@ impl<'a> From<Option<&'a [f32]>> for Start<'a> {
 /// `C = start + A B`, for `a: [m, k]`, a [`pack`]ed `[k, n]` matrix and a row-major `c: [m, n]`.
 ///
 /// For some rows only, pass `a.row_range(rows)` and those rows of `c`.
+#[inline(never)]
 pub fn multiply(a: Matrix, packed: &[f32], n: usize, start: Start, c: &mut [f32]) {
     let (m, k) = (a.rows, a.cols);
     assert!(packed.len() == packed_len(k, n) && c.len() == size([m, n]));
@@ -63,27 +65,54 @@ pub fn multiply(a: Matrix, packed: &[f32], n: usize, start: Start, c: &mut [f32]
         Start::Zero | Start::Accumulate => &[],
     };
     let accumulate = matches!(start, Start::Accumulate);
-    let c = c.as_mut_ptr();
-    for block in (0..m).step_by(ROW_BLOCK) {
-        for col in (0..n).step_by(PANEL) {
-            let bias = line(bias.get(col..).unwrap_or_default());
-            for first in (block..m.min(block + ROW_BLOCK)).step_by(ROWS) {
-                let rows = rows_from(first, m);
-                let mut tile = Tile::repeat(bias);
-                let a_rows = from_fn(|i| a.data.as_ptr().wrapping_add(rows[i].wrapping_mul(a.row_stride)));
-                // SAFETY: the rows are below `m`, the panel has `k` rows, and the stored columns are below `n`.
-                unsafe {
-                    tile.run(a_rows, a.col_stride, packed.as_ptr().add(col * k), k);
-                    tile.store(from_fn(|i| c.add(rows[i] * n + col)), PANEL.min(n - col), accumulate);
-                }
+    let (c, block_width) = (c.as_mut_ptr(), (PANEL_BLOCK / k.max(1)).max(1).next_multiple_of(PANEL));
+    for block in (0..n).step_by(block_width) {
+        let end = n.min(block + block_width);
+        let (panels, bias) = (&packed[block * k..], bias.get(block..end).unwrap_or_default());
+        for first in (0..m).step_by(ROWS) {
+            let rows = rows_from(first, m);
+            let a_rows = rows.map(|row| a.data.as_ptr().wrapping_add(row.wrapping_mul(a.row_stride)));
+            let c_rows = rows.map(|row| c.wrapping_add(row * n + block));
+            let strip = Strip { a: a_rows, stride: a.col_stride, depth: k, c: c_rows, width: end - block };
+            // SAFETY: the rows are below `m` and the columns below `n`.
+            unsafe { strip.multiply(panels, bias, accumulate) };
+        }
+    }
+}
+
+/// Four rows of `A`, of `depth` floats `stride` apart, and `width` columns of the same rows of `C`.
+struct Strip {
+    a: [*const f32; ROWS],
+    stride: usize,
+    depth: usize,
+    c: [*mut f32; ROWS],
+    width: usize,
+}
+
+impl Strip {
+    /// `bias` is empty if there is none.
+    ///
+    /// # Safety
+    /// The rows are readable and writable as described, and there are panels for `width` columns.
+    #[inline(always)]
+    unsafe fn multiply(self, panels: &[f32], bias: &[f32], accumulate: bool) {
+        let Self { a, stride, depth, c, width } = self;
+        let mut col = 0;
+        while col < width {
+            let mut tile = if bias.is_empty() { Tile::ZERO } else { Tile::repeat(line(&bias[col..])) };
+            // SAFETY: the caller's promise.
+            unsafe {
+                tile.run(a, stride, panels.as_ptr().add(col * depth), depth);
+                tile.store(c.map(|c| c.add(col)), width - col, accumulate);
             }
+            col += PANEL;
         }
     }
 }
 
 /// The scratch that [`transposed_product`] needs when `b` is `[k, n]`.
 pub fn transposed_scratch_len(k: usize, n: usize) -> usize {
-    packed_len(k.min(DEPTH_BLOCK), n) + packed_len(k.min(DEPTH_BLOCK), ROW_BLOCK)
+    packed_len(k.min(DEPTH_BLOCK), n) + packed_len(k.min(DEPTH_BLOCK), STRIP)
 }
 
 /// The given `rows` of `Aᵀ B`, for `a: [k, m]` and `b: [k, n]`, into a row-major `c: [rows.len(), n]`.
@@ -100,37 +129,13 @@ pub fn transposed_product(a: Matrix, b: Matrix, rows: Range<usize>, c: &mut [f32
         let depth = first..k.min(first + DEPTH_BLOCK);
         let (b_packed, scratch) = scratch.split_at_mut(packed_len(depth.len(), n));
         pack(b.row_range(depth.clone()), b_packed);
-        for (index, c) in c.chunks_mut(ROW_BLOCK * n).enumerate() {
-            let columns = index * ROW_BLOCK..m.min((index + 1) * ROW_BLOCK);
+        let start = if first == 0 { Start::Zero } else { Start::Accumulate };
+        for (index, c) in c.chunks_mut(STRIP * n).enumerate() {
+            let columns = index * STRIP..m.min((index + 1) * STRIP);
             let a_packed = &mut scratch[..packed_len(depth.len(), columns.len())];
             pack(a.row_range(depth.clone()).col_range(columns), a_packed);
-            multiply_panels(a_packed, b_packed, depth.len(), n, first > 0, c);
-        }
-    }
-}
-
-/// `Aᵀ B` with both operands packed. The four scalars of a step are neighbours, which saves address arithmetic.
-#[inline(never)]
-fn multiply_panels(a: &[f32], b: &[f32], k: usize, n: usize, accumulate: bool, c: &mut [f32]) {
-    let m = c.len() / n;
-    assert!(a.len() == packed_len(k, m) && b.len() == packed_len(k, n));
-    let c = c.as_mut_ptr();
-    let mut spare = [0.0; PANEL];
-    for col in (0..n).step_by(PANEL) {
-        for first in (0..m).step_by(ROWS) {
-            let mut tile = Tile::ZERO;
-            // SAFETY: both panels have `k` whole rows. Rows of the tile beyond `m` go to `spare`.
-            unsafe {
-                let mut a = a.as_ptr().add(first / PANEL * PANEL * k + first % PANEL);
-                let mut b = b.as_ptr().add(col * k);
-                let end = b.add(k * PANEL);
-                while b != end {
-                    tile.step(from_fn(|i| a.add(i)), 0, b);
-                    (a, b) = (a.wrapping_add(PANEL), b.add(PANEL));
-                }
-                let spare = spare.as_mut_ptr();
-                let rows = from_fn(|i| if first + i < m { c.add((first + i) * n + col) } else { spare });
-                tile.store(rows, PANEL.min(n - col), accumulate);
+            for (panel, c) in a_packed.chunks(depth.len() * PANEL).zip(c.chunks_mut(PANEL * n)) {
+                multiply(Matrix::strided(panel, c.len() / n, depth.len(), 1, PANEL), b_packed, n, start, c);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Packing the right-hand side of a product into panels.
 
 use super::Matrix;
-use crate::simd::{F32x4, LANES, Span};
+use crate::simd::{F32x4, LANES, Mask};
 use crate::size;
 use crate::tile::{PANEL, line};
 use core::array::from_fn;
@@ -68,7 +68,7 @@ fn pack_columns(b: Matrix, panel: &mut [PanelRow]) -> usize {
     let blocks = panel.as_chunks_mut::<LANES>().0;
     for half in [0, LANES] {
         let columns: [_; LANES] = from_fn(|i| b.data[(half + i).min(b.cols - 1) * b.col_stride..][..b.rows].as_ptr());
-        let present = Span(half).present(b.cols);
+        let present = Mask::first(b.cols.saturating_sub(half));
         for (index, block) in blocks.iter_mut().enumerate() {
             // SAFETY: each column has a value for every row of the panel.
             let lines = F32x4::transpose(from_fn(|i| unsafe { F32x4::read(columns[i].add(index * LANES)) }));

@@ -1,7 +1,6 @@
 //! The backward pass: per step, a gate pass for each sample and one product for the whole batch.
 
-use super::cells::{self, VANISHING};
-use super::{Backward, Cell, Layer, copy, row, row_mut};
+use super::{Backward, Cell, Layer, cells, copy, row, row_mut};
 use crate::gemm::{self, Matrix, Start};
 use crate::{map, size};
 
@@ -26,7 +25,7 @@ pub fn run(layer: &Layer, arguments: Backward) {
                 map::zip(dh, row(dy, at, widths.output), |dh, dy| dh + dy);
             }
             if layer.projection > 0 {
-                map::map(dh, |dh| dh.flush_below(VANISHING));
+                map::map(dh, cells::flush);
                 copy(dh, row_mut(d_projected, at, widths.output));
             }
         }
@@ -53,9 +52,9 @@ pub fn run(layer: &Layer, arguments: Backward) {
                 }
                 Cell::Lstm => {
                     let c_prev = match layer.reverse {
-                        false if time > 0 => row(memory, at - 1, hidden),
-                        true if time + 1 < length => row(memory, at + 1, hidden),
-                        _ => c0.map_or(&[][..], |c0| row(c0, sample, hidden)),
+                        false if time > 0 => Some(row(memory, at - 1, hidden)),
+                        true if time + 1 < length => Some(row(memory, at + 1, hidden)),
+                        _ => c0.map(|c0| row(c0, sample, hidden)),
                     };
                     let d_output = if layer.projection > 0 { row(d_wide, sample, hidden) } else { &*dh };
                     cells::lstm_gradient(gates, c_prev, row(memory, at, hidden), d_output, row_mut(dc, sample, hidden));

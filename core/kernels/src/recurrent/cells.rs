@@ -5,11 +5,11 @@
 
 use crate::map;
 use crate::math::{self, sigmoid};
-use crate::simd::{F32x4, spans};
+use crate::simd::{F32x4, each_span};
 use core::array::from_fn;
 
 /// Gradients below this are zero. It leaves room to multiply them by weights without reaching the denormals.
-pub const VANISHING: f32 = 1e-24;
+const VANISHING: f32 = 1e-24;
 
 #[inline(always)]
 fn split<const N: usize>(gates: &[f32], hidden: usize) -> [&[f32]; N] {
@@ -26,8 +26,13 @@ fn split_mut<const N: usize>(mut gates: &mut [f32], hidden: usize) -> [&mut [f32
 }
 
 #[inline(always)]
-fn flush(gradient: F32x4) -> F32x4 {
-    gradient.flush_below(VANISHING)
+pub fn flush(gradient: F32x4) -> F32x4 {
+    gradient.flush_below(F32x4::constant(&VANISHING))
+}
+
+#[inline(always)]
+fn one() -> F32x4 {
+    F32x4::constant(&1.0)
 }
 
 pub fn tanh(gates: &mut [f32], from_hidden: &[f32], h: &mut [f32]) {
@@ -36,7 +41,7 @@ pub fn tanh(gates: &mut [f32], from_hidden: &[f32], h: &mut [f32]) {
 }
 
 pub fn tanh_gradient(gates: &mut [f32], dh: &[f32]) {
-    map::zip(gates, dh, |h, dh| flush(dh * (1.0 - h * h)));
+    map::zip(gates, dh, |h, dh| flush(dh * (one() - h * h)));
 }
 
 pub fn relu(gates: &mut [f32], from_hidden: &[f32], h: &mut [f32]) {
@@ -66,32 +71,32 @@ pub fn lstm(gates: &mut [f32], from_hidden: &[f32], c: &mut [f32], memory: &mut 
     activate_tanh(g, hg);
     activate_sigmoid(o, ho);
     let memory = &mut memory[..hidden];
-    for span in spans(hidden) {
+    each_span!(hidden, |span| {
         let next = span.get(f).mul_add(span.get(c), span.get(i) * span.get(g));
         span.set(c, next);
         span.set(memory, next);
-    }
+    });
     map::zip3(h, c, o, |_, c, o| o * math::tanh(c));
 }
 
-/// Also takes `dc` one step back. `c_prev` may be empty, for zeros.
-pub fn lstm_gradient(gates: &mut [f32], c_prev: &[f32], c: &[f32], dh: &[f32], dc: &mut [f32]) {
+/// Also takes `dc` one step back. `c_prev` is zero if absent.
+pub fn lstm_gradient(gates: &mut [f32], c_prev: Option<&[f32]>, c: &[f32], dh: &[f32], dc: &mut [f32]) {
     let hidden = dc.len();
     let ([gate_i, gate_f, gate_g, gate_o], c, dh) = (split_mut(gates, hidden), &c[..hidden], &dh[..hidden]);
-    for span in spans(hidden) {
+    each_span!(hidden, |span| {
         let (squashed, o) = (math::tanh(span.get(c)), span.get(gate_o));
         let d_squashed = span.get(dh) * o;
-        span.set(gate_o, flush(d_squashed * squashed * (1.0 - o)));
-        span.set(dc, d_squashed.mul_add(1.0 - squashed * squashed, span.get(dc)));
-    }
-    for span in spans(hidden) {
+        span.set(gate_o, flush(d_squashed * squashed * (one() - o)));
+        span.set(dc, d_squashed.mul_add(one() - squashed * squashed, span.get(dc)));
+    });
+    each_span!(hidden, |span| {
         let (i, f, g, total) = (span.get(gate_i), span.get(gate_f), span.get(gate_g), span.get(dc));
         let (dg, dc_prev) = (total * i, flush(total * f));
-        span.set(gate_i, flush(dg * g * (1.0 - i)));
-        span.set(gate_f, flush(dc_prev * span.get(c_prev) * (1.0 - f)));
-        span.set(gate_g, flush(dg * (1.0 - g * g)));
+        span.set(gate_i, flush(dg * g * (one() - i)));
+        span.set(gate_f, flush(dc_prev * c_prev.map_or(F32x4::ZERO, |c_prev| span.get(c_prev)) * (one() - f)));
+        span.set(gate_g, flush(dg * (one() - g * g)));
         span.set(dc, dc_prev);
-    }
+    });
 }
 
 /// `n = tanh(x_n + r h_n)`, where `h_n` is saved in `memory`, and `h = n + z (h - n)`.
@@ -109,13 +114,13 @@ pub fn gru_gradient(gates: &mut [f32], memory: &[f32], h_prev: &[f32], dh: &mut 
     let hidden = dh.len();
     let ([gate_r, gate_z, gate_n], [to_r, to_z, to_n]) = (split_mut(gates, hidden), split_mut(to_hidden, hidden));
     let (memory, h_prev) = (&memory[..hidden], &h_prev[..hidden]);
-    for span in spans(hidden) {
+    each_span!(hidden, |span| {
         let (r, z, n, total) = (span.get(gate_r), span.get(gate_z), span.get(gate_n), span.get(dh));
-        let to_candidate = total * (1.0 - z);
-        let dn = flush(to_candidate * (1.0 - n * n));
+        let to_candidate = total * (one() - z);
+        let dn = flush(to_candidate * (one() - n * n));
         let dz = flush(to_candidate * z * (span.get(h_prev) - n));
         let d_memory = flush(dn * r);
-        let dr = flush(d_memory * span.get(memory) * (1.0 - r));
+        let dr = flush(d_memory * span.get(memory) * (one() - r));
         span.set(gate_r, dr);
         span.set(gate_z, dz);
         span.set(gate_n, dn);
@@ -123,5 +128,5 @@ pub fn gru_gradient(gates: &mut [f32], memory: &[f32], h_prev: &[f32], dh: &mut 
         span.set(to_z, dz);
         span.set(to_n, d_memory);
         span.set(dh, flush(total * z));
-    }
+    });
 }

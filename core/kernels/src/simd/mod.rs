@@ -5,6 +5,7 @@
 
 #[cfg(not(target_feature = "simd128"))]
 mod portable;
+mod span;
 
 #[cfg(target_feature = "simd128")]
 use core::arch::wasm32::{self as arch, v128 as Bits};
@@ -13,8 +14,13 @@ use core::ops::{Add, AddAssign, BitAnd, BitOr, Div, Mul, MulAssign, Neg, Not, Su
 #[cfg(not(target_feature = "simd128"))]
 use portable::{self as arch, Bits};
 
+pub(crate) use span::{Span, each_span, tail_span, whole_spans};
+
 /// The number of lanes in a vector.
 pub const LANES: usize = 4;
+
+/// With `relaxed-simd`, LLVM 22 turns `pmin` and `pmax` into relaxed instructions, which may drop a NaN.
+const PSEUDO_MIN_IS_EXACT: bool = !cfg!(target_feature = "relaxed-simd");
 
 /// Four floats. Arithmetic operators also take an `f32` on either side.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +48,13 @@ impl F32x4 {
     #[inline(always)]
     pub fn splat(value: f32) -> Self {
         Self(arch::f32x4_splat(value))
+    }
+
+    /// A constant for a hot loop. V8 builds a literal vector with three instructions at every use; this takes one.
+    #[inline(always)]
+    pub fn constant(value: &'static f32) -> Self {
+        // SAFETY: it reads through a reference. Being volatile stops the compiler from making a literal of it.
+        Self::splat(unsafe { core::ptr::read_volatile(value) })
     }
 
     #[inline(always)]
@@ -138,16 +151,32 @@ impl F32x4 {
         min(other) -> F32x4 = f32x4_min;
         /// NaN if either is NaN. Several instructions on x86.
         max(other) -> F32x4 = f32x4_max;
-        /// One instruction; `self` if either is NaN, so clamping to a constant keeps a NaN.
-        fast_min(other) -> F32x4 = f32x4_pmin;
-        /// One instruction; `self` if either is NaN, so clamping to a constant keeps a NaN.
-        fast_max(other) -> F32x4 = f32x4_pmax;
         eq(other) -> Mask = f32x4_eq;
         ne(other) -> Mask = f32x4_ne;
         lt(other) -> Mask = f32x4_lt;
         le(other) -> Mask = f32x4_le;
         gt(other) -> Mask = f32x4_gt;
         ge(other) -> Mask = f32x4_ge;
+    }
+
+    /// `other` if it is smaller, else `self`. So clamping to a constant keeps a NaN.
+    #[inline(always)]
+    pub fn fast_min(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        if PSEUDO_MIN_IS_EXACT { Self(arch::f32x4_pmin(self.0, other.0)) } else { other.lt(self).select(other, self) }
+    }
+
+    /// `other` if it is larger, else `self`. So clamping to a constant keeps a NaN.
+    #[inline(always)]
+    pub fn fast_max(self, other: impl Into<Self>) -> Self {
+        let other = other.into();
+        if PSEUDO_MIN_IS_EXACT { Self(arch::f32x4_pmax(self.0, other.0)) } else { self.lt(other).select(other, self) }
+    }
+
+    /// Like [`Self::max`] but quicker, as it does not order the two zeros.
+    #[inline(always)]
+    pub(crate) fn larger(self, other: Self) -> Self {
+        other.is_nan().poison(self.fast_max(other))
     }
 
     #[inline(always)]
@@ -158,12 +187,12 @@ impl F32x4 {
     /// The magnitude of `self` with the sign of `sign`.
     #[inline(always)]
     pub fn copysign(self, sign: Self) -> Self {
-        Self(arch::v128_bitselect(sign.0, self.0, Self::splat(-0.0).0))
+        Self(arch::v128_bitselect(sign.0, self.0, Self::constant(&-0.0).0))
     }
 
     /// Zero where the magnitude is below `limit`. WebAssembly cannot flush denormals, which are slow.
     #[inline(always)]
-    pub fn flush_below(self, limit: f32) -> Self {
+    pub fn flush_below(self, limit: impl Into<Self>) -> Self {
         self.abs().lt(limit).clear(self)
     }
 
@@ -212,13 +241,19 @@ impl F32x4 {
 
     /// Splits a positive normal number into `(m, e)` with `self = m * 2^e` and `low <= m < 2 * low`.
     #[inline(always)]
-    pub(crate) fn split_exponent(self, low: f32) -> (Self, Self) {
-        let exponent = arch::i32x4_shr(arch::i32x4_sub(self.0, Self::splat(low).0), 23);
+    pub(crate) fn split_exponent(self, low: Self) -> (Self, Self) {
+        let exponent = arch::i32x4_shr(arch::i32x4_sub(self.0, low.0), 23);
         (Self(arch::i32x4_sub(self.0, arch::i32x4_shl(exponent, 23))), Self(arch::f32x4_convert_i32x4(exponent)))
     }
 }
 
 impl Mask {
+    /// True in the first `count` lanes.
+    #[inline(always)]
+    pub fn first(count: usize) -> Self {
+        F32x4::from_array([0.0, 1.0, 2.0, 3.0]).lt(count as f32)
+    }
+
     /// `yes` in the true lanes and `no` in the others.
     #[inline(always)]
     pub fn select(self, yes: impl Into<F32x4>, no: impl Into<F32x4>) -> F32x4 {
@@ -319,45 +354,5 @@ impl Not for Mask {
     #[inline(always)]
     fn not(self) -> Self {
         Self(arch::v128_not(self.0))
-    }
-}
-
-/// The position of one vector in rows of equal length. The last one of a row may be short: its missing lanes read
-/// as zero and are not written.
-#[derive(Clone, Copy)]
-pub(crate) struct Span(pub usize);
-
-/// The vectors that cover a row of `len` values.
-#[inline(always)]
-pub(crate) fn spans(len: usize) -> impl Iterator<Item = Span> {
-    (0..len.div_ceil(LANES)).map(|index| Span(index * LANES))
-}
-
-impl Span {
-    /// The lanes that a row of `len` values has.
-    #[inline(always)]
-    pub fn present(self, len: usize) -> Mask {
-        F32x4::from_array([0.0, 1.0, 2.0, 3.0]).lt(len.saturating_sub(self.0) as f32)
-    }
-
-    #[inline(always)]
-    pub fn get(self, row: &[f32]) -> F32x4 {
-        self.get_or(row, 0.0)
-    }
-
-    #[inline(always)]
-    pub fn get_or(self, row: &[f32], fill: f32) -> F32x4 {
-        match row.get(self.0..self.0 + LANES) {
-            Some(whole) => F32x4::load(whole),
-            None => F32x4::load_or(row.get(self.0..).unwrap_or_default(), fill),
-        }
-    }
-
-    #[inline(always)]
-    pub fn set(self, row: &mut [f32], value: F32x4) {
-        match row.get_mut(self.0..self.0 + LANES) {
-            Some(whole) => value.store(whole),
-            None => value.store_partial(row.get_mut(self.0..).unwrap_or_default()),
-        }
     }
 }

@@ -254,3 +254,28 @@ fn a_batch_that_would_not_fit_is_refused_before_it_runs() {
     assert!(error.node.starts_with('n') && error.message.contains("the limit is 1024 MiB"), "{error}");
     assert!(model.step(&batch(2), &Serial).is_ok());
 }
+
+#[case]
+fn a_profile_accounts_for_every_node_and_leaves_the_model_as_it_was() {
+    let (document, feeds) = conv_net();
+    let (mut profiled, mut calm) = (model(&document), model(&document));
+    // Every reading of this clock takes a millisecond, so a time counts the instructions that ran.
+    let now = std::cell::Cell::new(0.0);
+    let profile = profiled.profile(&feeds, &|| now.replace(now.get() + 1.0)).unwrap();
+    let names: Vec<_> = profile.nodes.iter().map(|row| row.node.as_str()).collect();
+    assert_eq!(
+        names,
+        ["n0", "n1", "n3", "n4", "n6", "loss", "optimizer"],
+        "the pooling does the relu, and flatten is free"
+    );
+    // The first layer needs no gradient for its input, so it has two products and the last has three.
+    let (conv, linear) = (2.0 * 30.0 * 144.0 * 8.0 * 27.0, 2.0 * 30.0 * 288.0 * 5.0);
+    assert_eq!(
+        [profile.nodes[0].flops, profile.nodes[4].flops, profile.flops],
+        [2.0 * conv, 3.0 * linear, 2.0 * conv + 3.0 * linear]
+    );
+    assert_eq!(profile.nodes.iter().map(|row| row.ms).sum::<f64>(), profile.ms);
+    assert!(profile.nodes[..6].iter().all(|row| 0.0 < row.backward_ms && row.backward_ms < row.ms && row.bytes > 0.0));
+    assert_eq!(profiled.step(&feeds, &Serial), calm.step(&feeds, &Serial));
+    assert_eq!(profiled.weights(), calm.weights());
+}

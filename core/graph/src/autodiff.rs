@@ -8,6 +8,7 @@ use alloc::{vec, vec::Vec};
 /// Given pairs of a value and its gradient, returns each target's gradient, or `None` where none reaches it.
 /// This uses up the graph's rules.
 pub fn differentiate(g: &mut Graph, seeds: &[(Value, Value)], targets: &[Value]) -> Result<Vec<Option<Value>>> {
+    g.is_backward = true;
     let mut sums = Sums { varies: varying(g, targets), gradients: vec![None; g.values.len()] };
     for &(value, gradient) in seeds {
         sums.add(g, value, gradient)?;

@@ -69,6 +69,8 @@ pub struct Graph {
     pub(crate) origins: Vec<Origin>,
     /// The origin of whatever is added now.
     pub(crate) origin: usize,
+    /// Whether what is added now belongs to the backward pass.
+    pub(crate) is_backward: bool,
     weights: Vec<Weight>,
     weight_by_name: BTreeMap<String, usize>,
     /// What each weight that a node rewrites will hold after the step, by its index.
@@ -84,6 +86,7 @@ impl Graph {
             rules: Vec::new(),
             origins: vec![Origin::default()],
             origin: 0,
+            is_backward: false,
             weights: Vec::new(),
             weight_by_name: BTreeMap::new(),
             assignments: BTreeMap::new(),

@@ -23,8 +23,10 @@ pub(crate) struct Instruction {
     pub outputs: Vec<Operand>,
     /// The first output starts as the first input, which the kernel does not see otherwise.
     pub in_place: bool,
-    /// In multiply-adds, or whatever takes as long.
+    pub multiply_adds: u64,
+    /// An estimate of its time, in multiply-adds.
     pub work: u64,
+    pub is_backward: bool,
     pub origin: usize,
     pub prepare: Box<dyn Fn(&Shapes) -> Kernel>,
 }
@@ -46,12 +48,20 @@ pub(crate) struct Emit<'g> {
     inputs: Vec<Option<Operand>>,
     outputs: Vec<Operand>,
     in_place: bool,
-    work: u64,
+    multiply_adds: u64,
+    work_per_element: u64,
 }
 
 impl Graph {
     pub(crate) fn emit(&mut self) -> Emit<'_> {
-        Emit { graph: self, inputs: Vec::new(), outputs: Vec::new(), in_place: false, work: 0 }
+        Emit {
+            graph: self,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            in_place: false,
+            multiply_adds: 0,
+            work_per_element: WORK_PER_ELEMENT,
+        }
     }
 }
 
@@ -93,9 +103,14 @@ impl Emit<'_> {
         self.typed_output(ty)
     }
 
-    /// The kernel's multiply-adds, beyond touching each element once.
-    pub fn work(self, work: u64) -> Self {
-        Emit { work, ..self }
+    /// Those of a matrix product or a convolution, which the profile reports.
+    pub fn multiply_adds(self, multiply_adds: u64) -> Self {
+        Emit { multiply_adds, ..self }
+    }
+
+    /// For a kernel that does much more with an element than read or write it.
+    pub fn work_per_element(self, work_per_element: u64) -> Self {
+        Emit { work_per_element, ..self }
     }
 
     fn add_output(mut self, ty: Type, part: Part) -> Self {
@@ -127,13 +142,23 @@ impl Emit<'_> {
     }
 
     fn finish(self, prepare: Box<dyn Fn(&Shapes) -> Kernel>) -> Vec<Value> {
-        let Emit { graph, inputs, outputs, in_place, work } = self;
+        let Emit { graph, inputs, outputs, in_place, multiply_adds, work_per_element } = self;
         let values = outputs.iter().map(|&(value, _)| value).collect();
-        let mut instruction = Instruction { inputs, outputs, in_place, work, origin: graph.origin, prepare };
-        let touched = instruction.operands().map(|(value, _)| graph.values[value.0].ty.shape.elements());
-        instruction.work =
-            touched.fold(work, |work, elements| work.saturating_add(elements.saturating_mul(WORK_PER_ELEMENT)));
-        graph.instructions.push(instruction);
+        let touched =
+            inputs.iter().flatten().chain(&outputs).map(|(value, _)| graph.values[value.0].ty.shape.elements());
+        let work =
+            touched.fold(multiply_adds, |work, count| work.saturating_add(count.saturating_mul(work_per_element)));
+        let (origin, is_backward) = (graph.origin, graph.is_backward);
+        graph.instructions.push(Instruction {
+            inputs,
+            outputs,
+            in_place,
+            multiply_adds,
+            work,
+            is_backward,
+            origin,
+            prepare,
+        });
         values
     }
 }

@@ -33,7 +33,7 @@ pub use error::{Error, Result};
 pub use expand::{Expansion, expand};
 pub use graph::{Graph, Mode, Value};
 pub use host::{Host, Serial, run_jobs};
-pub use plan::{Bindings, Executor, Plan, Strategy};
+pub use plan::{Bindings, Cost, Executor, Plan, Strategy};
 pub use run_op::{OpCall, OpResult, run_op};
 pub use shape::{Dim, Shape, Type};
 pub use tensor::{DType, Data, Tensor};

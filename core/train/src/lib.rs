@@ -7,8 +7,10 @@ extern crate alloc;
 mod feeds;
 mod model;
 mod optimizer;
+mod profile;
 mod program;
 pub mod trainer;
 mod weights;
 
 pub use model::Model;
+pub use profile::{NodeProfile, Profile};

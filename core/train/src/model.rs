@@ -14,7 +14,8 @@ use gradloom_kernels::reduce::sum_of_squares;
 const CACHED_PROGRAMS: usize = 16;
 const DIVERGED: &str = "so this step changed nothing. Lower the learning rate, or look for NaN or infinity in the data";
 
-type Named = [(String, Tensor)];
+pub(crate) type Named = [(String, Tensor)];
+type Execute<'a> = &'a mut dyn FnMut(&mut Executor, &Plan, &Bindings) -> Result<()>;
 
 pub struct Model {
     document: Document,
@@ -104,10 +105,22 @@ impl Model {
 
     /// Updates the weights once, and returns the loss before that. A step that fails changes nothing.
     pub fn step(&mut self, feeds: &Named, host: &dyn Host) -> Result<f32> {
+        self.step_with(feeds, host, &mut |executor, plan, bindings| executor.run(plan, bindings, host))
+    }
+
+    /// Runs `work`, and then takes back the steps that it made.
+    pub(crate) fn rehearse<T>(&mut self, work: impl FnOnce(&mut Model) -> T) -> T {
+        let before = (self.weights.tensors.clone(), self.optimizer.clone(), self.steps);
+        let result = work(self);
+        (self.weights.tensors, self.optimizer, self.steps) = before;
+        result
+    }
+
+    pub(crate) fn step_with(&mut self, feeds: &Named, host: &dyn Host, execute: Execute) -> Result<f32> {
         if self.optimizer.is_none() {
             return Err(error!("the document names none, and a step needs one").at_field("optimizer"));
         }
-        self.run(self.step_task, feeds, host)?;
+        self.run_with(self.step_task, feeds, execute)?;
         let (program, executor) = (&self.programs[0], &self.executor);
         let result = |index| executor.floats(&program.plan, index);
         let (loss, norm) = (result(program.loss())[0], self.finite_gradient_norm()?);
@@ -148,8 +161,12 @@ impl Model {
         names.map(|(index, name)| (name.clone(), self.executor.tensor(&self.programs[0].plan, index))).collect()
     }
 
-    /// Runs the task's program for these shapes, which then is the first.
     fn run(&mut self, task: Task, given: &Named, host: &dyn Host) -> Result<()> {
+        self.run_with(task, given, &mut |executor, plan, bindings| executor.run(plan, bindings, host))
+    }
+
+    /// Runs the task's program for these shapes, which then is the first.
+    fn run_with(&mut self, task: Task, given: &Named, execute: Execute) -> Result<()> {
         let Model { document, wiring, weights, programs, .. } = self;
         if task.has_loss() && document.loss.is_none() {
             return Err(error!("the document names none, and training needs one").at_field("loss"));
@@ -177,7 +194,7 @@ impl Model {
             seed: self.seed,
             step: self.steps,
         };
-        self.executor.run(&program.plan, &bindings, host)
+        execute(&mut self.executor, &program.plan, &bindings)
     }
 
     /// The joint norm of the gradients just computed, once nothing that the step would use is NaN or infinite.

@@ -10,6 +10,7 @@ const PIECE: usize = 1 << 14;
 /// Fewer weights than this are updated sooner than other threads wake.
 const PARALLEL: usize = 80_000;
 
+#[derive(Clone)]
 pub struct Optimizer {
     /// It may be replaced between steps by one of the same kind.
     pub update: Update,

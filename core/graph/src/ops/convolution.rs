@@ -156,7 +156,7 @@ impl Filters {
     fn convolve(self, g: &mut Graph, x: Value, bias: Option<Value>, narrow: Shape) -> Value {
         let (whole, work) = (self.conv(&g.shape(x).sizes(), &narrow.sizes()), self.work(g, &narrow));
         let packed = self.pack(g, whole, whole.forward_packed_len(), Conv::pack_forward);
-        let y = g.emit().rows(x).whole(packed).whole(bias).output(narrow).work(work).prepare(move |shapes| {
+        let y = g.emit().rows(x).whole(packed).whole(bias).output(narrow).multiply_adds(work).prepare(move |shapes| {
             let conv = self.conv(&shapes.inputs[0], &shapes.outputs[0]);
             Kernel::new(conv.forward_scratch_len(), move |io| {
                 conv.forward(io.input(0), io.input(1), io.optional(2), io.output(0), io.scratch());
@@ -174,7 +174,7 @@ impl Filters {
     fn spread(self, g: &mut Graph, x: Value, bias: Option<Value>, wide: Shape) -> Value {
         let (whole, work) = (self.conv(&wide.sizes(), &g.shape(x).sizes()), self.work(g, &g.shape(x)));
         let packed = self.pack(g, whole, whole.input_gradient_packed_len(), Conv::pack_input_gradient);
-        let y = g.emit().rows(x).whole(packed).whole(bias).output(wide).work(work).run(move |io| {
+        let y = g.emit().rows(x).whole(packed).whole(bias).output(wide).multiply_adds(work).run(move |io| {
             self.conv(io.output_shape(0), io.shape(0)).input_gradient(
                 io.input(0),
                 io.input(1),
@@ -192,7 +192,7 @@ impl Filters {
 
     fn weight_gradient(self, g: &mut Graph, wide: Value, narrow: Value) -> Value {
         let (shape, work) = (g.shape(self.weight), self.work(g, &g.shape(narrow)));
-        g.emit().rows(wide).rows(narrow).sum(shape).work(work).prepare(move |shapes| {
+        g.emit().rows(wide).rows(narrow).sum(shape).multiply_adds(work).prepare(move |shapes| {
             let conv = self.conv(&shapes.inputs[0], &shapes.inputs[1]);
             Kernel::new(conv.weight_gradient_scratch_len(), move |io| {
                 conv.weight_gradient(io.input(0), io.input(1), io.output(0), io.scratch());

@@ -31,10 +31,8 @@ pub fn dropout(g: &mut Graph, x: Value, p: f32, stream: u64) -> Value {
 }
 
 fn mask(g: &mut Graph, x: Value, p: f32, stream: Key) -> Value {
-    /// Drawing a number takes about as long as this many multiply-adds.
-    const WORK_PER_DRAW: u64 = 30;
-    let (factors, work) = ([0.0, 1.0 / (1.0 - p)], g.shape(x).elements().saturating_mul(WORK_PER_DRAW));
-    g.emit().rows(x).in_place().work(work).run(move |io| {
+    let factors = [0.0, 1.0 / (1.0 - p)];
+    g.emit().rows(x).in_place().work_per_element(20).run(move |io| {
         let (key, first) = io.random(stream);
         for (index, value) in (first..).zip(io.output::<f32>(0)) {
             *value *= factors[usize::from(key.uniform(index) >= p)];

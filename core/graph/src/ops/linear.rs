@@ -80,7 +80,7 @@ fn project(g: &mut Graph, x: Value, matrix: Value, transposed: bool, bias: Optio
     let n = g.shape(matrix)[usize::from(!transposed)].clone();
     let (packed, work) = (pack(g, matrix, transposed), shape.elements().saturating_mul(n.known().unwrap_or(1) as u64));
     let emit = g.emit().rows_if(shape.len() > 1, Some(x)).whole(packed).whole(bias);
-    let y = emit.output(shape.with(shape.len() - 1, n)).work(work).run(|io| {
+    let y = emit.output(shape.with(shape.len() - 1, n)).multiply_adds(work).run(|io| {
         let ([m, k], [_, n]) = (as_matrix(io.shape(0)), as_matrix(io.output_shape(0)));
         let (x, packed, start) = (Matrix::new(io.input(0), m, k), io.input(1), Start::from(io.optional(2)));
         let rows = rows_per_piece(io.host(), m, k, n);
@@ -102,7 +102,7 @@ pub fn outer_sum(g: &mut Graph, a: Value, b: Value) -> Value {
     let ([k, m], [_, n]) = (as_matrix(&g.shape(a).sizes()), as_matrix(&g.shape(b).sizes()));
     let has_rows = g.shape(a).len() > 1;
     let emit = g.emit().rows_if(has_rows, Some(a)).rows_if(has_rows, Some(b)).sum(Shape::of(&[m, n]));
-    emit.work(k as u64 * m as u64 * n as u64).prepare(move |shapes| {
+    emit.multiply_adds(k as u64 * m as u64 * n as u64).prepare(move |shapes| {
         let [k, _] = as_matrix(&shapes.inputs[0]);
         let scratch = gemm::transposed_scratch_len(k, n).max(1);
         Kernel::new(scratch * pieces(m, k, n), move |io| {
@@ -150,7 +150,7 @@ fn batched(g: &mut Graph, a: Value, b: Value) -> Value {
     let (shape, last) = (g.shape(a), g.shape(a).len() - 1);
     let n = g.shape(b)[last].clone();
     let work = shape.elements().saturating_mul(n.known().unwrap_or(1) as u64);
-    let y = g.emit().rows(a).rows(b).output(shape.with(last, n)).work(work).prepare(move |shapes| {
+    let y = g.emit().rows(a).rows(b).output(shape.with(last, n)).multiply_adds(work).prepare(move |shapes| {
         let (m, k, n) = (shapes.inputs[0][last - 1], shapes.inputs[0][last], shapes.inputs[1][last]);
         Kernel::new(gemm::packed_len(k, n), move |io| {
             let (a, b, packed) = (io.input::<f32>(0), io.input::<f32>(1), io.scratch());

@@ -216,8 +216,16 @@ fn recur(
     let sized = move |gates: &[usize]| Layer { batch: gates[0], steps: gates[1], ..layer };
 
     let [packed_hh, packed_hr] = [Some(w_hh), w_hr].map(|weight| weight.map(|weight| pack(g, weight, true)));
-    let emit =
-        g.emit().rows(gates).whole(packed_hh).whole(b_hh).whole(packed_hr).rows(h0).rows(c0).rows(lengths).work(work);
+    let emit = g
+        .emit()
+        .rows(gates)
+        .whole(packed_hh)
+        .whole(b_hh)
+        .whole(packed_hr)
+        .rows(h0)
+        .rows(c0)
+        .rows(lengths)
+        .multiply_adds(work);
     let emit = emit.in_place().output(outputs.clone()).output(h.clone()).output(c.clone()).output(outputs);
     let emit = emit.output(sequence(is_lstm || is_gru, layer.hidden)).output(sequence(projects, layer.hidden));
     let forward = emit.prepare_many(move |shapes| {
@@ -251,7 +259,7 @@ fn recur(
         let [packed_hh, packed_hr] = [Some(w_hh), w_hr].map(|weight| weight.map(|weight| pack(g, weight, false)));
         let emit =
             g.emit().rows(activated).whole(packed_hh).whole(packed_hr).rows(c0).rows(lengths).rows(h_prev).rows(memory);
-        let emit = emit.rows(arriving[0]).rows(arriving[1]).rows(arriving[2]).work(work).in_place();
+        let emit = emit.rows(arriving[0]).rows(arriving[1]).rows(arriving[2]).multiply_adds(work).in_place();
         let emit = emit.output(sequence(is_gru, 3 * layer.hidden)).output(sequence(projects, layer.projection));
         let backward = emit.output(h.clone()).output(c.clone()).prepare_many(move |shapes| {
             let layer = sized(&shapes.inputs[0]);

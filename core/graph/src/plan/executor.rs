@@ -1,7 +1,7 @@
 //! Runs plans. It owns the memory, which grows to the largest plan so far and is then reused.
 
 use super::arena::ALIGNMENT;
-use super::{External, Phase, Plan};
+use super::{External, Phase, Plan, Step};
 use crate::error::fail;
 use crate::host::Shared;
 use crate::kernel::{Frame, Place, Region};
@@ -80,8 +80,28 @@ impl Executor {
                 run.shards(phase, &mut self.workers[..if phase.parallel { threads } else { 1 }], host)?;
                 run.add_terms(&phase.sums, host);
             } else {
-                run.steps(phase, &mut self.workers[0], 0, host)?;
+                run.steps(&phase.steps, &mut self.workers[0], 0, host)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Runs on the calling thread, and calls `done` after each piece of work: with an instruction's index in
+    /// [`Plan::costs`], or with `None` after adding up the shards' terms.
+    pub fn run_watched(&mut self, plan: &Plan, bindings: &Bindings, done: &mut dyn FnMut(Option<usize>)) -> Result<()> {
+        self.bind(plan, bindings, 1)?;
+        let run = Run { plan, regions: &self.regions, seed: bindings.seed, step: bindings.step };
+        let mut first = 0;
+        for phase in &plan.phases {
+            for shard in 0..if phase.sharded { plan.shards } else { 1 } {
+                for (index, step) in phase.steps.chunks(1).enumerate() {
+                    run.steps(step, &mut self.workers[0], shard, &Serial)?;
+                    done(Some(first + index));
+                }
+            }
+            run.add_terms(&phase.sums, &Serial);
+            done(None);
+            first += phase.steps.len();
         }
         Ok(())
     }
@@ -136,10 +156,10 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn steps(&self, phase: &Phase, worker: &mut Worker, shard: usize, host: &dyn Host) -> Result<()> {
+    fn steps(&self, steps: &[Step], worker: &mut Worker, shard: usize, host: &dyn Host) -> Result<()> {
         let (local, scratch) = (worker.local.start(), worker.scratch.start().cast());
         let frame = Frame { regions: self.regions, local, scratch, shard, host, seed: self.seed, step: self.step };
-        for step in &phase.steps {
+        for step in steps {
             let call = step.last.as_ref().filter(|_| shard + 1 == self.plan.shards).unwrap_or(&step.call);
             // SAFETY: `bind` gave every region its planned size. The plan lets buffers overlap only if they are
             // never in use together, and a shard writes only its own rows, its own terms and this worker's memory.
@@ -155,7 +175,8 @@ impl Run<'_> {
         run_jobs(host, workers.iter_mut(), |worker| {
             let mut shards = core::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
                 .take_while(|&shard| shard < self.plan.shards);
-            worker.failure = shards.find_map(|shard| Some((shard, self.steps(phase, worker, shard, &Serial).err()?)));
+            worker.failure =
+                shards.find_map(|shard| Some((shard, self.steps(&phase.steps, worker, shard, &Serial).err()?)));
         });
         let failures = workers.iter_mut().filter_map(|worker| worker.failure.take());
         failures.min_by_key(|(shard, _)| *shard).map_or(Ok(()), |(_, error)| Err(error))

@@ -38,6 +38,16 @@ struct Step {
     /// For the last shard, if it has fewer rows.
     last: Option<Call>,
     origin: usize,
+    cost: Cost,
+}
+
+/// What one instruction does for the whole batch.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub is_backward: bool,
+    pub multiply_adds: u64,
+    /// Read and written, each operand once.
+    pub bytes: u64,
 }
 
 /// A stretch of steps between two points at which all threads meet.
@@ -103,6 +113,12 @@ impl Plan {
         self.shards
     }
 
+    /// The name and operator of the node behind each instruction, and its cost, in the order in which they run.
+    pub fn costs(&self) -> impl Iterator<Item = (&str, &'static str, Cost)> {
+        let steps = self.phases.iter().flat_map(|phase| &phase.steps);
+        steps.map(|step| (self.origins[step.origin].name.as_str(), self.origins[step.origin].op, step.cost))
+    }
+
     /// The memory that running it on one thread takes.
     pub fn bytes(&self) -> usize {
         self.arena_bytes + self.local_bytes + 4 * self.scratch_floats
@@ -130,6 +146,11 @@ impl Binder<'_> {
             call: self.call(instruction, phase.sharded.then_some(rows)),
             last: (phase.sharded && batch % rows != 0).then(|| self.call(instruction, Some(batch % rows))),
             origin: instruction.origin,
+            cost: Cost {
+                is_backward: instruction.is_backward,
+                multiply_adds: instruction.multiply_adds,
+                bytes: instruction.operands().map(|(value, _)| g.ty(value).bytes()).sum(),
+            },
         };
         let steps = instructions().map(step).collect();
         let terms = instructions().flat_map(|it| &it.outputs).filter(|(_, part)| phase.sharded && *part == Part::Term);

@@ -65,39 +65,38 @@ impl Probe {
         (loss.into(), model.weights())
     }
 
-    fn loss_with(&self, weight: usize, element: usize, change: f32) -> f64 {
+    /// The loss with one element moved by `change`, and that element's gradient there.
+    fn at(&self, weight: usize, element: usize, change: f32) -> (f64, f64) {
         let mut weights = self.weights.clone();
         let mut values = weights[weight].1.as_f32().unwrap().to_vec();
         values[element] += change;
+        let before = f64::from(values[element]);
         weights[weight].1 = Tensor::f32(&weights[weight].1.shape, values);
-        self.step(&weights).0
+        let (loss, stepped) = self.step(&weights);
+        (loss, before - numbers(&stepped[weight].1)[element])
     }
 
-    /// Returns how many elements were compared, and how many were passed over for lying at a kink.
+    /// Returns how many elements were compared, and how many of them had to be moved off a kink first.
     fn verify(&self, key: Key, what: &str) -> (usize, usize) {
-        let (loss, stepped) = self.step(&self.weights);
         let (mut compared, mut kinks) = (0, 0);
-        for (index, (name, before)) in
-            self.weights.iter().enumerate().filter(|(_, (name, _))| !name.contains("running_"))
-        {
-            let (before, after) = (numbers(before), numbers(&stepped[index].1));
-            for element in (0..PROBES).map(|probe| key.named(name).bits(probe as u64) as usize % before.len()) {
-                let slope = |change: f32| (self.loss_with(index, element, change) - loss) / f64::from(change);
-                let (right, left, gradient) = (slope(STEP), slope(-STEP), before[element] - after[element]);
-                let central = (right + left) / 2.0;
-                // The loss's own rounding, over the step, and the curvature that a central difference leaves.
-                let tolerance = 1e-3 * (1.0 + loss.abs() / 10.0) + 5e-3 * central.abs();
-                if (gradient - central).abs() <= tolerance {
-                    compared += 1;
-                    continue;
-                }
-                // A kink or a jump within the step spoils one side. The other must still agree.
-                let one_side = [left, right].iter().any(|side| (gradient - side).abs() <= 4.0 * tolerance);
-                assert!(
-                    one_side && (right - left).abs() > tolerance,
-                    "{what}: {name}[{element}] has the gradient {gradient}, but slopes of {left} and {right}"
-                );
-                kinks += 1;
+        let trained = self.weights.iter().enumerate().filter(|(_, (name, _))| !name.contains("running_"));
+        for (index, (name, tensor)) in trained {
+            for element in (0..PROBES).map(|probe| key.named(name).bits(probe as u64) as usize % numbers(tensor).len())
+            {
+                let mut seen = Vec::new();
+                let agrees = |offset: &f32| {
+                    let [left, (loss, gradient), right] =
+                        [-STEP, 0.0, STEP].map(|step| self.at(index, element, offset + step));
+                    let slope = (right.0 - left.0) / f64::from(2.0 * STEP);
+                    seen.push((gradient, slope));
+                    // The loss's own rounding, over the step, and the curvature that a central difference leaves.
+                    (gradient - slope).abs() <= 1e-3 * (1.0 + loss.abs() / 10.0) + 5e-3 * slope.abs()
+                };
+                // A kink or a jump within the step spoils the slope, but only there. A wrong gradient is wrong nearby too.
+                let moves = [0.0, 0.05, -0.05, 0.11, -0.11].iter().position(agrees);
+                let moves =
+                    moves.unwrap_or_else(|| panic!("{what}: {name}[{element}] has gradients and slopes {seen:?}"));
+                (compared, kinks) = (compared + 1, kinks + usize::from(moves > 0));
             }
         }
         (compared, kinks)
@@ -130,7 +129,8 @@ fn every_gradient_matches_finite_differences() {
         let example = example_attrs(operator);
         let probe =
             Probe::new(operator, &example, key).unwrap_or_else(|| panic!("{}'s example has a problem", operator.name));
-        assert!(probe.verify(key, operator.name).0 >= PROBES - 2, "{} was hardly checked", operator.name);
+        let counts = probe.verify(key, operator.name);
+        assert!(counts.0 >= PROBES && counts.1 * 2 < counts.0, "{}: {counts:?}", operator.name);
         for attr in operator.attrs.iter().filter(|attr| !NOT_DERIVATIVES.contains(&attr.name)) {
             for value in alternatives(attr) {
                 let mut attrs = example.clone();

@@ -161,3 +161,16 @@ fn memory_is_reused() {
     model.step(&feeds, &Serial).unwrap();
     assert!(model.plan().unwrap().bytes() < 24 * layer_bytes, "a step keeps one buffer for each layer and its relu");
 }
+
+#[case]
+fn the_arena_is_close_to_what_is_alive_at_once() {
+    let random = seeds(20).map(|seed| (random_graph(Key::new(seed)), named([("x", floats(seed, &[10, 3, 4, 4]))])));
+    let mut worst: f64 = 0.0;
+    for (document, feeds) in [conv_net(), language_model(), wide_net()].into_iter().chain(random) {
+        let mut model = model(&document);
+        model.step(&feeds, &Serial).unwrap();
+        worst = worst.max(model.plan().map(|plan| plan.bytes() as f64 / plan.live_bytes() as f64).unwrap());
+    }
+    println!("the arena is at most {worst:.3} times what is alive");
+    assert!((1.0..=1.3).contains(&worst), "{worst}");
+}

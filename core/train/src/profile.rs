@@ -22,7 +22,9 @@ pub struct Profile {
     pub limit_gflops: f64,
     /// The step's rate over the limit.
     pub share: f64,
+    /// The memory laid out for activations and gradients, and the most of it that is in use at once.
     pub planned_bytes: u32,
+    pub live_bytes: u32,
     pub shards: u32,
     /// In the document's order, then the optimiser.
     pub nodes: Vec<NodeProfile>,
@@ -82,8 +84,9 @@ impl Model {
         let share = |flops: f64, ms: f64| if ms > 0.0 { flops / (ms * 1e6) / limit_gflops } else { 0.0 };
         nodes.iter_mut().for_each(|row| row.share = share(row.flops, row.ms));
         let (ms, flops) = (fastest.iter().sum(), nodes.iter().map(|row| row.flops).sum());
-        let (planned_bytes, shards) = (plan.bytes() as u32, plan.shards() as u32);
-        Ok(Profile { ms, flops, limit_gflops, share: share(flops, ms), planned_bytes, shards, nodes })
+        let [planned_bytes, live_bytes, shards] =
+            [plan.bytes(), plan.live_bytes(), plan.shards()].map(|count| count as u32);
+        Ok(Profile { ms, flops, limit_gflops, share: share(flops, ms), planned_bytes, live_bytes, shards, nodes })
     }
 
     /// Milliseconds a step for each instruction, and last for all the rest: summing, checking and updating.

@@ -43,6 +43,18 @@ pub fn lay_out(buffers: &[Lifetime]) -> (Vec<u64>, u64) {
     (offsets, total)
 }
 
+/// The most bytes in use at any one time, which no layout can go below.
+pub fn peak(buffers: &[Lifetime]) -> u64 {
+    let mut changes = vec![0; buffers.iter().map(|buffer| buffer.first + 1).max().unwrap_or(0)];
+    for &Lifetime { bytes, first, last } in buffers {
+        changes[first] += bytes as i64;
+        if let Some(change) = changes.get_mut(last.saturating_add(1)) {
+            *change -= bytes as i64;
+        }
+    }
+    changes.into_iter().fold((0, 0), |(now, most), change| (now + change, most.max(now + change))).1 as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,6 +76,7 @@ mod tests {
             }
             let alive = |time| buffers.iter().filter(move |it| (it.first..=it.last).contains(&time)).map(|it| it.bytes);
             let peak: u64 = (0..200).map(|time| alive(time).sum()).max().unwrap();
+            assert_eq!(super::peak(&buffers), peak);
             assert!(total <= peak * 13 / 10, "seed {seed}: {total} bytes for a peak of {peak}");
         }
     }

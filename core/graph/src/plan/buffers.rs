@@ -3,7 +3,7 @@
 //! A buffer that one sharded phase keeps to itself is *local*: each thread has one, the size of a shard, which
 //! stays in its cache from shard to shard. All others lie in the arena.
 
-use super::arena::{Lifetime, lay_out};
+use super::arena::{Lifetime, lay_out, peak};
 use super::schedule::Schedule;
 use crate::instruction::Part;
 use crate::{Graph, Value};
@@ -19,6 +19,7 @@ pub struct Buffers {
     homes: Vec<Option<Home>>,
     pub arena_bytes: u64,
     pub local_bytes: u64,
+    pub live_bytes: u64,
     /// Whom to blame if the plan is too large.
     pub largest: Option<Value>,
 }
@@ -61,12 +62,13 @@ impl Buffers {
             let (first, last) = (phase_at(first).map_or(first, |run| run.0), phase_at(last).map_or(last, |run| run.1));
             Lifetime { bytes: bytes * buffer.copies, first, last: if reuse { last } else { usize::MAX } }
         };
-        let mut homes = vec![None; buffers.len()];
+        let (mut homes, mut live_bytes) = (vec![None; buffers.len()], 0);
         let [arena_bytes, local_bytes] =
             [(false, Home::Arena as fn(usize) -> Home), (true, Home::Local)].map(|(local, home)| {
                 let members: Vec<_> = (0..buffers.len()).filter(|&index| is_local(&buffers[index]) == local).collect();
-                let (offsets, bytes) =
-                    lay_out(&members.iter().map(|&index| lifetime(&buffers[index])).collect::<Vec<_>>());
+                let lifetimes = members.iter().map(|&index| lifetime(&buffers[index])).collect::<Vec<_>>();
+                let (offsets, bytes) = lay_out(&lifetimes);
+                live_bytes += peak(&lifetimes);
                 members.into_iter().zip(offsets).for_each(|(index, offset)| homes[index] = Some(home(offset as usize)));
                 bytes
             });
@@ -74,6 +76,7 @@ impl Buffers {
             homes: buffer_of.into_iter().map(|buffer| homes[buffer?]).collect(),
             arena_bytes,
             local_bytes,
+            live_bytes,
             largest: buffers.iter().map(|buffer| buffer.value).max_by_key(|&value| g.ty(value).bytes()),
         }
     }

@@ -70,6 +70,7 @@ pub struct Plan {
     origins: Vec<Origin>,
     arena_bytes: usize,
     local_bytes: usize,
+    live_bytes: usize,
     scratch_floats: usize,
 }
 
@@ -104,6 +105,7 @@ impl Plan {
             origins: g.origins.clone(),
             arena_bytes: buffers.arena_bytes as usize,
             local_bytes: buffers.local_bytes as usize,
+            live_bytes: buffers.live_bytes as usize,
             scratch_floats,
         })
     }
@@ -119,9 +121,14 @@ impl Plan {
         steps.map(|step| (self.origins[step.origin].name.as_str(), self.origins[step.origin].op, step.cost))
     }
 
-    /// The memory that running it on one thread takes.
+    /// The memory laid out for its values, on one thread.
     pub fn bytes(&self) -> usize {
-        self.arena_bytes + self.local_bytes + 4 * self.scratch_floats
+        self.arena_bytes + self.local_bytes
+    }
+
+    /// The size of the largest set of values that are alive at once: the least that [`Plan::bytes`] could be.
+    pub fn live_bytes(&self) -> usize {
+        self.live_bytes
     }
 }
 

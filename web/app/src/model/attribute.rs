@@ -131,9 +131,10 @@ impl Attribute {
         })
     }
 
-    /// The hard limits in words, such as "from 0 to 1".
-    pub fn limits(&self) -> Option<String> {
-        let [min, max] = [self.min, self.max].map(|limit| limit.map(|limit| display(&number(limit))));
+    /// The hard limits in words, such as "from 0 to 1", without any that is larger than `horizon`.
+    pub fn limits(&self, horizon: f64) -> Option<String> {
+        let spell = |limit: f64| if limit.abs() < 1e9 { display(&number(limit)) } else { format!("{limit:e}") };
+        let [min, max] = [self.min, self.max].map(|limit| limit.filter(|limit| limit.abs() <= horizon).map(spell));
         match (min, max) {
             (Some(min), Some(max)) => Some(format!("from {min} to {max}")),
             (Some(min), None) => Some(format!("at least {min}")),
@@ -152,7 +153,7 @@ impl Attribute {
             (_, Some(length)) => format!("1 or {length} {noun}s"),
             (_, None) => format!("a list of {noun}s"),
         };
-        words.extend(self.limits().map(|limits| format!(", {limits}")));
+        words.extend(self.limits(f64::INFINITY).map(|limits| format!(", {limits}")));
         words.extend(self.choices.iter().map(|choice| format!(", or “{choice}”")));
         words
     }

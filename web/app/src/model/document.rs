@@ -127,7 +127,7 @@ impl Document {
         let mut sources: Vec<_> = self.inputs.iter().map(|input| (input.name.clone(), input.name.clone())).collect();
         for Node { name, op, .. } in &self.nodes[..position] {
             sources.push((name.clone(), name.clone()));
-            let results = catalogue.get(op).into_iter().flat_map(|operator| operator.results());
+            let results = catalogue.get(op).into_iter().flat_map(|operator| &operator.outputs).enumerate();
             let further = results.map(|(index, port)| (format!("{name}:{index}"), format!("{name} ({})", port.name)));
             sources.extend(further.skip(1));
         }

@@ -94,8 +94,7 @@ impl Document {
     fn insert_layer(&mut self, operator: &Operator, source: Option<String>) -> Option<Card> {
         let name = self.unused_name(&operator.name)?;
         let position = source.as_ref().and_then(|source| self.producer(source)).map_or(0, |position| position + 1);
-        let required = operator.data_ports().filter(|port| !port.optional);
-        let inputs = vec![source.clone(); required.map(|port| if port.variadic { 2 } else { 1 }).sum()];
+        let inputs = vec![source.clone(); operator.usual_inputs()];
         // An operator without inputs, such as a constant, starts a branch of its own.
         if !inputs.is_empty() {
             self.redirect(|wire| Some(if source.as_deref() == Some(wire) { name.clone() } else { wire.into() }));

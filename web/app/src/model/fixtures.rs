@@ -20,7 +20,7 @@ fn operator(name: &str, kind: &str, category: &str, summary: &str, ports: usize)
     ];
     json!({
         "name": name, "kind": kind, "category": category, "summary": summary,
-        "inputs": vec![port; ports], "outputs": [], "attrs": attrs, "example": {"attrs": {}},
+        "inputs": vec![port; ports], "outputs": [], "attrs": attrs, "example": {"attrs": {}, "inputs": vec![0; ports]},
     })
 }
 

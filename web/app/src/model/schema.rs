@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::attribute::Attribute;
 use super::document::Attrs;
@@ -42,12 +43,12 @@ pub struct InputPort {
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct OutputPort {
     pub name: String,
-    intermediate: bool,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct Usage {
     pub attrs: Attrs,
+    inputs: Vec<Value>,
 }
 
 impl Catalogue {
@@ -82,9 +83,10 @@ impl Operator {
         self.inputs.iter().filter(|port| port.role == "data")
     }
 
-    /// The outputs that other nodes may read, with their positions.
-    pub fn results(&self) -> impl Iterator<Item = (usize, &OutputPort)> {
-        self.outputs.iter().enumerate().filter(|(_, port)| !port.intermediate)
+    /// How many inputs a new card is wired to: those of the example, which covers every required port.
+    pub fn usual_inputs(&self) -> usize {
+        let variadic = self.data_ports().any(|port| port.variadic);
+        self.example.inputs.len().min(if variadic { usize::MAX } else { self.data_ports().count() })
     }
 
     /// The first of `attrs` that breaks the schema, in words.

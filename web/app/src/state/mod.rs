@@ -114,18 +114,15 @@ impl State {
             }
             Action::FromChecker(Message { revision, body }) if revision == self.revision => match body {
                 Reply::Checked(report) => (self.report, self.checked) = (Rc::new(report), true),
-                other => self.run.receive(other),
+                Reply::Error(problem) => self.abandon_workers(&problem.message),
+                _ => {}
             },
             Action::FromTrainer(Message { revision, body }) if revision == self.run.revision => match body {
                 Reply::Ready(engine) => self.engine = Some(engine),
                 other => self.run.receive(other),
             },
             Action::FromChecker(_) | Action::FromTrainer(_) => {}
-            Action::WorkerFailed(cause) => {
-                self.effects.push(Effect::StopWorkers);
-                (self.run.loaded, self.run.optimizer) = (false, None);
-                self.fail(format!("The engine stopped: {cause}"));
-            }
+            Action::WorkerFailed(cause) => self.abandon_workers(&cause),
         }
         self.steer_trainer();
         std::mem::take(&mut self.effects)
@@ -152,6 +149,12 @@ impl State {
 
     fn fail(&mut self, message: String) {
         self.run.fail(Problem { node: String::new(), message });
+    }
+
+    fn abandon_workers(&mut self, cause: &str) {
+        self.effects.push(Effect::StopWorkers);
+        (self.run.loaded, self.run.optimizer) = (false, None);
+        self.fail(format!("The engine stopped: {cause}"));
     }
 
     fn receive_document(&mut self, source: Source, text: Result<String, String>) {

@@ -52,6 +52,7 @@ impl Run {
                 let loss = validation.val_loss.unwrap_or(f64::NAN);
                 Rc::make_mut(&mut self.loss).validation.push(validation.step, loss);
                 Rc::make_mut(&mut self.accuracy).validation.push(validation.step, validation.val_accuracy);
+                self.progress.step = self.progress.step.max(validation.step);
                 self.validation = Some(validation);
             }
             Reply::Preview { preview } => self.preview = Some(preview),

@@ -9,6 +9,9 @@ use yew::prelude::*;
 use super::widgets::{Select, flag, typed_text, warning};
 use crate::model::{Attribute, AttributeType, display};
 
+/// Limits beyond this only guard the engine, and are named when a value breaks one.
+const LARGEST_SHOWN_LIMIT: f64 = 1e6;
+
 #[derive(PartialEq, Properties)]
 pub struct FieldProps {
     pub attribute: Rc<Attribute>,
@@ -56,7 +59,7 @@ fn caption(value: &Value) -> String {
 fn facts(attribute: &Attribute) -> String {
     let mut facts =
         vec![if attribute.required { "Required".into() } else { format!("Default {}", caption(&attribute.default)) }];
-    facts.extend(attribute.limits());
+    facts.extend(attribute.limits(LARGEST_SHOWN_LIMIT));
     if matches!(attribute.value_type, AttributeType::Ints | AttributeType::Floats) {
         facts.extend(match attribute.length {
             Some(1) => None,

@@ -77,7 +77,8 @@ fn operator_form(editor: &Editor, operator: &Operator, attrs: &Attrs) -> Html {
     };
     let fields = |advanced| operator.attrs.iter().filter(move |attribute| attribute.advanced == advanced).map(field);
     let ports = editor.document.node(editor.selected.name()).map_or(vec![], |node| ports(editor, operator, node));
-    let port_fields = |optional| ports.iter().filter(move |port| port.0 == optional).map(|port| port.1.clone());
+    let port_fields =
+        |advanced| ports.iter().filter(move |(rare, _)| *rare == advanced).map(|(_, field)| field.clone());
     let folded: Vec<_> = fields(true).chain(port_fields(true)).collect();
     html! {
         <>
@@ -109,7 +110,7 @@ fn alternatives(editor: &Editor, operator: &Operator) -> Html {
     }
 }
 
-/// A choice of source for each data port, and whether the port is optional. A variadic port offers one more than it has.
+/// A choice of source for each data port, and whether it is a rare one. A variadic port offers one more than it has.
 fn ports(editor: &Editor, operator: &Operator, node: &Node) -> Vec<(bool, Html)> {
     let Editor { document, catalogue, .. } = editor;
     let sources = document.sources_before(document.position(&node.name).unwrap_or(0), catalogue);
@@ -142,7 +143,7 @@ fn ports(editor: &Editor, operator: &Operator, node: &Node) -> Vec<(bool, Html)>
                     }
                 </div>
             };
-            fields.push((port.optional, field));
+            fields.push((port.optional && index >= operator.usual_inputs(), field));
         }
     }
     fields

@@ -62,7 +62,7 @@ fn status(state: &State, dispatch: &Callback<Action>) -> Html {
         <p>
             {activity}
             if let Some(reason) = one_thread {
-                <small>{reason}</small>
+                <small>{"Running on one thread. "}{reason}</small>
             }
         </p>
     }

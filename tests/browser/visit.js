@@ -1,0 +1,38 @@
+// Visits to the built site, each in a fresh profile.
+
+import assert from "node:assert/strict";
+import { after, before } from "node:test";
+import { launchChromium, startServer } from "../support/site.js";
+import { Playground } from "./playground.js";
+
+/**
+ * Starts a server and a browser for the calling test file, and returns `visit(t, address, options)`. A visit fails its
+ * test if the page throws, asks for a missing file or contacts another origin.
+ */
+export function useSite({ isolated = true } = {}) {
+  let server;
+  let browser;
+  before(async () => {
+    [server, browser] = await Promise.all([startServer({ isolated }), launchChromium()]);
+  });
+  after(async () => {
+    await browser?.close();
+    server?.close();
+  });
+
+  return async function visit(t, address, { prepare, ...options } = {}) {
+    const context = await browser.newContext({ viewport: { width: 1366, height: 768 }, ...options });
+    const faults = [];
+    context.on("weberror", (event) => faults.push(event.error().message));
+    context.on("request", (request) => request.url().startsWith(server.url) || faults.push(request.url()));
+    context.on("response", (response) => response.status() === 404 && faults.push(response.url()));
+    t.after(async () => {
+      await context.close();
+      assert.deepEqual(faults, []);
+    });
+    await prepare?.(context);
+    const page = await context.newPage();
+    await page.goto(server.url + address);
+    return new Playground(page);
+  };
+}

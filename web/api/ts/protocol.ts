@@ -94,7 +94,10 @@ export interface Progress {
   train_accuracy: number;
 }
 
-/** Measured with the weights of `step`, on the same `rows` held-out rows every time. At most five a second. */
+/**
+ * Measured with the weights of `step`, on the same `rows` held-out rows every time. Sent at a pause, at steps 16, 32,
+ * 64 and so on, and otherwise at most five times a second.
+ */
 export interface Validation {
   step: number;
   rows: number;
@@ -102,7 +105,7 @@ export interface Validation {
   val_accuracy: number;
 }
 
-/** What the example's `result` asks for. At most five a second. */
+/** What the example's `result` asks for. Sent by the same rule as a validation. */
 export type Preview =
   /**
    * A `size` by `size` grid over the square from `-extent` to `extent`, row by row from the top left (the least x,

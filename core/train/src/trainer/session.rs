@@ -12,6 +12,8 @@ const VALIDATION_SHARE: f64 = 0.10;
 const PREVIEW_SHARE: f64 = 0.04;
 /// Enough to know an accuracy near 97% to about 0.4 points, and few enough to repeat twice a second.
 const LIVE_VALIDATION_ROWS: usize = 2000;
+/// A model changes fastest at first, so from this step on it is also measured whenever its steps have doubled.
+const FIRST_MEASURED_STEP: u64 = 16;
 const FOREVER: u64 = u64::MAX;
 
 pub struct Session {
@@ -31,7 +33,7 @@ pub struct Session {
 /// A measurement that recurs.
 struct Watch {
     start: Box<Start>,
-    /// The most that it may take of the time.
+    /// Its share of the time, in the long run.
     share: f64,
     /// The measurement under way, and when it began.
     active: Option<(Box<dyn Measurement>, f64)>,
@@ -144,7 +146,8 @@ impl Session {
     fn work(&mut self, origin: f64, host: &dyn Host) -> Result<()> {
         let (step, now) = (self.run.steps(), self.worked_ms);
         let paused = step == self.last_step;
-        let is_due = |watch: &Watch| watch.measured_step != Some(step) && (paused || now >= watch.due_ms);
+        let doubled = step >= FIRST_MEASURED_STEP && step.is_power_of_two();
+        let is_due = |watch: &Watch| watch.measured_step != Some(step) && (paused || doubled || now >= watch.due_ms);
         let active = self.watches.iter().position(|watch| watch.active.is_some());
         let Some(index) = active.or_else(|| self.watches.iter().position(is_due)) else {
             if !paused {

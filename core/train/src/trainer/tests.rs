@@ -159,17 +159,20 @@ fn a_validation_that_training_interrupts_still_sees_one_set_of_weights() {
 }
 
 #[test]
-fn measuring_takes_a_small_share_of_the_time() {
+fn measuring_is_frequent_at_first_and_then_takes_a_small_share_of_the_time() {
     let mut example = cross(&[linear(4)]);
     example["data"]["points"] = json!(4000);
-    let events = train(&example, 80.0);
+    let events = train(&example, 200.0);
+    let previewed = |wanted| events.iter().any(|event| matches!(event, Event::Preview { step, .. } if *step == wanted));
+    assert!([0, 16, 32, 64].into_iter().all(previewed));
     let mut progress = events.iter().filter_map(|event| match *event {
-        Event::Progress { step, seconds, .. } => Some(step as f64 / (1000.0 * seconds)),
+        Event::Progress { step: step @ 5000.., seconds, .. } => Some((step, seconds)),
         _ => None,
     });
-    let training_share = progress.next_back().unwrap();
+    let (early, late) = (progress.next().unwrap(), progress.next_back().unwrap());
+    let training_share = (late.0 - early.0) as f64 / (1000.0 * (late.1 - early.1));
     assert!((0.84..0.88).contains(&training_share), "{training_share}");
-    assert!(events.len() < 450, "{} events in about 35 seconds", events.len());
+    assert!((events.len() as f64) < 12.0 * late.1, "{} events in {} seconds", events.len(), late.1);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! Along an axis, positions that use the same taps form a band. The pixels where two bands cross, in all samples,
 //! can share one loop over the taps.
 
+use crate::tile::ROWS;
+
 /// Pixels that are handed over at a time: few enough for what they read to stay in the first-level cache.
 const BLOCK: usize = 64;
 
@@ -45,9 +47,17 @@ impl Positions {
     }
 }
 
+/// Some pixels in fours. The last four are filled up with repeats of the last pixel.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub quads: &'a [[Offsets; ROWS]],
+    /// The number of pixels without the repeats.
+    pub len: usize,
+}
+
 /// Calls `visit` with the grid's pixels in order, a block at a time.
 #[inline(never)]
-pub fn for_each_block([samples, rows, cols]: [Positions; 3], visit: &mut dyn FnMut(&[Offsets])) {
+pub fn for_each_block([samples, rows, cols]: [Positions; 3], visit: &mut dyn FnMut(Block)) {
     let (mut block, mut filled) = ([Offsets::default(); BLOCK], 0);
     samples.for_each(Offsets::default(), |sample| {
         rows.for_each(sample, |row| {
@@ -59,11 +69,15 @@ pub fn for_each_block([samples, rows, cols]: [Positions; 3], visit: &mut dyn FnM
                 }
                 (filled, left) = (filled + count, left - count);
                 if filled == BLOCK {
-                    visit(&block);
+                    visit(Block { quads: block.as_chunks().0, len: BLOCK });
                     filled = 0;
                 }
             }
         });
     });
-    visit(&block[..filled]);
+    if filled > 0 {
+        let (last, padded) = (block[filled - 1], filled.next_multiple_of(ROWS));
+        block[filled..padded].fill(last);
+        visit(Block { quads: block[..padded].as_chunks().0, len: filled });
+    }
 }

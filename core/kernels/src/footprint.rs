@@ -1,9 +1,9 @@
 //! The walk that pooling and depthwise convolution share: four output pixels by four channels at a time, over the
 //! inputs under their windows.
 
-use crate::bands::{self, Offsets, Positions};
+use crate::bands::{self, Block, Offsets, Positions};
 use crate::simd::{F32x4, LANES};
-use crate::tile::{ROWS, rows_from};
+use crate::tile::ROWS;
 use crate::window::{Axis, Window};
 use core::array::from_fn;
 use core::ops::Range;
@@ -65,6 +65,8 @@ fn for_each_band(axis: &Axis, placement: Placement, unit: Offsets, visit: &mut d
 }
 
 /// Calls `visit` with footprints that cover each element of `y` once. It checks the window and the two lengths.
+///
+/// `visit` should be inlined, so that whole vectors of channels get code of their own.
 #[inline(always)]
 pub fn for_each(
     window: &Window,
@@ -73,18 +75,21 @@ pub fn for_each(
     lens: Offsets,
     mut visit: impl FnMut(&Footprint),
 ) {
-    for_each_block(window, channels, placement, lens, &mut |rows, cols, block| {
-        for first in (0..block.len()).step_by(ROWS) {
-            let (pixels, distinct) = (rows_from(first, block.len()).map(|row| block[row]), block.len() - first);
-            for channel in (0..channels).step_by(LANES) {
-                let lanes = LANES.min(channels - channel);
-                visit(&Footprint { rows, cols, channel, lanes, pixels, distinct, lens });
+    for_each_block(window, channels, placement, lens, &mut move |rows, cols, block| {
+        for (index, &pixels) in block.quads.iter().enumerate() {
+            let distinct = block.len - index * ROWS;
+            let footprint = |channel, lanes| Footprint { rows, cols, channel, lanes, pixels, distinct, lens };
+            for vector in 0..channels / LANES {
+                visit(&footprint(vector * LANES, LANES));
+            }
+            if !channels.is_multiple_of(LANES) {
+                visit(&footprint(channels / LANES * LANES, channels % LANES));
             }
         }
     });
 }
 
-type VisitBlock<'a> = &'a mut dyn FnMut(&Extent, &Extent, &[Offsets]);
+type VisitBlock<'a> = &'a mut dyn FnMut(&Extent, &Extent, Block);
 
 #[inline(never)]
 fn for_each_block(window: &Window, channels: usize, placement: Placement, lens: Offsets, visit: VisitBlock) {
@@ -166,33 +171,23 @@ impl Footprint<'_> {
     pub fn store(&self, y: &mut [f32], values: Pixels) {
         assert!(y.len() == self.lens.y);
         let y = y.as_mut_ptr().wrapping_add(self.channel);
-        // SAFETY: the footprint's invariant; one slice is alive at a time.
-        self.with_lanes(|lanes| unsafe {
-            for (pixel, value) in self.pixels.into_iter().zip(values) {
-                value.store_partial(slice::from_raw_parts_mut(y.add(pixel.y), lanes));
-            }
-        });
+        for (pixel, value) in self.pixels.into_iter().zip(values) {
+            // SAFETY: the footprint's invariant; one slice is alive at a time.
+            value.store_partial(unsafe { slice::from_raw_parts_mut(y.add(pixel.y), self.lanes) });
+        }
     }
 
     /// # Safety
     /// `lanes` floats must be readable at each pixel's `offset` from `base`.
     #[inline(always)]
     unsafe fn read(&self, base: *const f32, offset: impl Fn(Offsets) -> usize) -> Pixels {
-        let at = |i: usize| base.wrapping_add(offset(self.pixels[i]));
-        // SAFETY: the caller's promise.
-        unsafe {
-            if self.lanes == LANES {
-                from_fn(|i| F32x4::read(at(i)))
-            } else {
-                from_fn(|i| F32x4::load_partial(slice::from_raw_parts(at(i), self.lanes)))
-            }
+        let mut values = [F32x4::ZERO; ROWS];
+        for (value, pixel) in values.iter_mut().zip(self.pixels) {
+            // SAFETY: the caller's promise.
+            *value =
+                F32x4::load_partial(unsafe { slice::from_raw_parts(base.wrapping_add(offset(pixel)), self.lanes) });
         }
-    }
-
-    /// Calls `f` with the number of lanes, as a constant in the usual case.
-    #[inline(always)]
-    fn with_lanes(&self, mut f: impl FnMut(usize)) {
-        if self.lanes == LANES { f(LANES) } else { f(self.lanes) }
+        values
     }
 }
 
@@ -210,12 +205,10 @@ impl Tap<'_> {
     pub fn add(&self, dx: &mut [f32], values: Pixels) {
         assert!(dx.len() == self.footprint.lens.x);
         let dx = dx.as_mut_ptr().wrapping_add(self.offset);
-        self.footprint.with_lanes(|lanes| {
-            for (pixel, value) in self.footprint.pixels.into_iter().zip(values) {
-                // SAFETY: the footprint's invariant; one slice is alive at a time.
-                let dx = unsafe { slice::from_raw_parts_mut(dx.add(pixel.x), lanes) };
-                (F32x4::load_partial(dx) + value).store_partial(dx);
-            }
-        });
+        for (pixel, value) in self.footprint.pixels.into_iter().zip(values) {
+            // SAFETY: the footprint's invariant; one slice is alive at a time.
+            let dx = unsafe { slice::from_raw_parts_mut(dx.add(pixel.x), self.footprint.lanes) };
+            (F32x4::load_partial(dx) + value).store_partial(dx);
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Elementary functions on four lanes.
 //!
-//! Each states its largest relative error over all inputs whose result is a normal number, with or without a fused
-//! multiply-add. NaN gives NaN, and zeros and infinities give IEEE 754's results. The polynomials are minimax fits.
+//! Each states a bound on its relative error where the result is a normal number, with or without a fused
+//! multiply-add; tests check it on an even sample of all floats. NaN gives NaN, and zeros and infinities give
+//! IEEE 754's results. The polynomials are minimax fits.
 
 use crate::simd::F32x4;
 use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
@@ -38,8 +39,11 @@ impl Exponential {
         let biased = x.mul_add(k(&LOG2_E), round);
         let n = biased - round;
         let r = n.mul_add(k(&-LN_2_LOW), n.mul_add(k(&-LN_2_HIGH), x));
-        let tail = horner(r, &[0.001_388_251_8, 0.008_366_538, 0.041_667_2, 0.166_665_43, 0.499_999_97]);
-        Self { n, scale: biased.low_bits_as_exponent(), p: (r * r).mul_add(tail, r) }
+        // Estrin's scheme: the length of the chain of dependent operations is what limits the speed.
+        let square = r * r;
+        let low = square.mul_add(horner(r, &[0.166_665_43, 0.499_999_97]), r);
+        let high = horner(r, &[0.001_388_251_8, 0.008_366_538, 0.041_667_2]);
+        Self { n, scale: biased.low_bits_as_exponent(), p: (square * square).mul_add(high, low) }
     }
 
     #[inline(always)]

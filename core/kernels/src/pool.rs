@@ -48,7 +48,13 @@ impl Average {
 impl Pool {
     /// The largest input of each window: NaN if there is one, and minus infinity if the window is all padding.
     pub fn max(&self, x: &[f32], y: &mut [f32]) {
-        self.walk(Placement::Sliding, x.len(), y.len(), |windows| windows.store(y, maxima(windows, x)));
+        self.walk(
+            Placement::Sliding,
+            x.len(),
+            y.len(),
+            #[inline(always)]
+            move |windows| windows.store(y, maxima(windows, x)),
+        );
     }
 
     /// Where each maximum is, as `row * width.input + col`: the first one, or the first NaN. It is -1 if the window
@@ -78,34 +84,61 @@ impl Pool {
     pub fn max_gradient(&self, x: &[f32], dy: &[f32], dx: &mut [f32]) {
         assert!(dx.len() == x.len());
         dx.fill(0.0);
-        self.walk(Placement::Sliding, x.len(), dy.len(), |windows| {
-            let (best, mut unsent) = (maxima(windows, x), windows.gradients(dy));
-            windows.for_each_tap(|tap| {
-                let values = tap.load(x);
-                let found: [_; ROWS] = from_fn(|i| values[i].eq(best[i]) | values[i].is_nan());
-                tap.add(dx, from_fn(|i| found[i].keep(unsent[i])));
-                unsent = from_fn(|i| found[i].clear(unsent[i]));
-            });
-        });
+        self.walk(
+            Placement::Sliding,
+            x.len(),
+            dy.len(),
+            #[inline(always)]
+            move |windows| {
+                let (best, mut unsent) = (maxima(windows, x), windows.gradients(dy));
+                windows.for_each_tap(
+                    #[inline(always)]
+                    |tap| {
+                        let values = tap.load(x);
+                        let found: [_; ROWS] = from_fn(|i| values[i].eq(best[i]) | values[i].is_nan());
+                        tap.add(dx, from_fn(|i| found[i].keep(unsent[i])));
+                        unsent = from_fn(|i| found[i].clear(unsent[i]));
+                    },
+                );
+            },
+        );
     }
 
     /// The average of each window; zero if it is all padding.
     pub fn average(&self, kind: Average, x: &[f32], y: &mut [f32]) {
-        self.walk(kind.placement(), x.len(), y.len(), |windows| {
-            let (mut sums, divisor) = ([F32x4::ZERO; ROWS], kind.divisor(windows));
-            windows.for_each_tap(|tap| sums.iter_mut().zip(tap.load(x)).for_each(|(sum, value)| *sum += value));
-            windows.store(y, sums.map(|sum| sum / divisor));
-        });
+        self.walk(
+            kind.placement(),
+            x.len(),
+            y.len(),
+            #[inline(always)]
+            move |windows| {
+                let (mut sums, divisor) = ([F32x4::ZERO; ROWS], kind.divisor(windows));
+                windows.for_each_tap(
+                    #[inline(always)]
+                    |tap| sums.iter_mut().zip(tap.load(x)).for_each(|(sum, value)| *sum += value),
+                );
+                windows.store(y, sums.map(|sum| sum / divisor));
+            },
+        );
     }
 
     /// The gradient of [`Self::average`].
     pub fn average_gradient(&self, kind: Average, dy: &[f32], dx: &mut [f32]) {
         dx.fill(0.0);
-        self.walk(kind.placement(), dx.len(), dy.len(), |windows| {
-            let divisor = kind.divisor(windows);
-            let shares = windows.gradients(dy).map(|dy| dy / divisor);
-            windows.for_each_tap(|tap| tap.add(dx, shares));
-        });
+        self.walk(
+            kind.placement(),
+            dx.len(),
+            dy.len(),
+            #[inline(always)]
+            move |windows| {
+                let divisor = kind.divisor(windows);
+                let shares = windows.gradients(dy).map(|dy| dy / divisor);
+                windows.for_each_tap(
+                    #[inline(always)]
+                    |tap| tap.add(dx, shares),
+                );
+            },
+        );
     }
 
     #[inline(always)]
@@ -117,6 +150,9 @@ impl Pool {
 #[inline(always)]
 fn maxima(windows: &Footprint, x: &[f32]) -> Pixels {
     let mut best = [F32x4::constant(&f32::NEG_INFINITY); ROWS];
-    windows.for_each_tap(|tap| best.iter_mut().zip(tap.load(x)).for_each(|(best, value)| *best = best.larger(value)));
+    windows.for_each_tap(
+        #[inline(always)]
+        |tap| best.iter_mut().zip(tap.load(x)).for_each(|(best, value)| *best = best.larger(value)),
+    );
     best
 }

@@ -1,7 +1,7 @@
 //! The register tile behind every matrix product and convolution.
 //!
 //! A step adds the outer product of four scalars and one row of an eight-wide panel: two vector loads, four splats
-//! and eight multiply-adds. A larger tile spills x86's sixteen registers, and so does unrolling the loop around it.
+//! and eight multiply-adds. A larger tile spills x86's sixteen registers.
 //!
 //! Where fewer than four rows are left, callers repeat the last one. The copies compute and store the same values,
 //! so there is no edge case along the rows, and a value never depends on its place in a tile.
@@ -13,6 +13,9 @@ use core::slice;
 pub const ROWS: usize = 4;
 /// The width of a panel of packed weights.
 pub const PANEL: usize = 2 * LANES;
+
+/// Steps that share their address arithmetic.
+const UNROLL: usize = 4;
 
 /// One row of a tile.
 pub type Line = [F32x4; 2];
@@ -32,6 +35,55 @@ pub fn rows_from(first: usize, count: usize) -> [usize; ROWS] {
     from_fn(|row| (first + row).min(count - 1))
 }
 
+/// The left operand of a tile: four scalars for each step.
+pub trait Scalars: Copy {
+    /// # Safety
+    /// The step must exist.
+    unsafe fn at(self, step: usize) -> [*const f32; ROWS];
+
+    fn skip(self, steps: usize) -> Self;
+}
+
+/// Rows whose elements are `stride` floats apart. A constant stride makes the quickest loop.
+#[derive(Clone, Copy)]
+pub struct Strided {
+    pub rows: [*const f32; ROWS],
+    pub stride: usize,
+}
+
+impl Scalars for Strided {
+    #[inline(always)]
+    unsafe fn at(self, step: usize) -> [*const f32; ROWS] {
+        // SAFETY: the caller's promise.
+        self.rows.map(|row| unsafe { row.add(step * self.stride) })
+    }
+
+    #[inline(always)]
+    fn skip(self, steps: usize) -> Self {
+        Self { rows: self.rows.map(|row| row.wrapping_add(steps.wrapping_mul(self.stride))), ..self }
+    }
+}
+
+/// Rows whose elements lie at the same table of byte offsets.
+#[derive(Clone, Copy)]
+pub struct Gathered {
+    pub rows: [*const f32; ROWS],
+    pub offsets: *const u32,
+}
+
+impl Scalars for Gathered {
+    #[inline(always)]
+    unsafe fn at(self, step: usize) -> [*const f32; ROWS] {
+        // SAFETY: the caller's promise.
+        self.rows.map(|row| unsafe { row.byte_add(*self.offsets.add(step) as usize) })
+    }
+
+    #[inline(always)]
+    fn skip(self, steps: usize) -> Self {
+        Self { offsets: self.offsets.wrapping_add(steps), ..self }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Tile([Line; ROWS]);
 
@@ -43,49 +95,51 @@ impl Tile {
         Self([line; ROWS])
     }
 
-    /// Adds `a[row] * b[col]`, with each `a[row]` read `offset` bytes past its pointer.
+    /// Adds `count` steps of `a` times the panel `b` to the first `width` columns. If those are four or fewer, the
+    /// others must be zero, and stay so.
     ///
     /// # Safety
-    /// Those four floats, and eight at `b`, must be readable.
+    /// `a` and the panel must have `count` steps.
     #[inline(always)]
-    pub unsafe fn step(&mut self, a: [*const f32; ROWS], offset: usize, b: *const f32) {
+    pub unsafe fn add_product(&mut self, a: impl Scalars, b: *const f32, count: usize, width: usize) {
         // SAFETY: the caller's promise.
         unsafe {
-            let (low, high) = (F32x4::read(b), F32x4::read(b.add(LANES)));
-            for (line, a) in self.0.iter_mut().zip(a) {
-                let a = F32x4::splat(*a.byte_add(offset));
-                *line = [a.mul_add(low, line[0]), a.mul_add(high, line[1])];
+            if width > LANES {
+                return self.run(a, b, count, |[low, high], a, b| [a.mul_add(b[0], low), a.mul_add(b[1], high)]);
             }
+            // Four sums alone would wait for each other's latency, so the idle half takes every other step.
+            self.run(a, b, count, |[this, next], a, b| [next, a.mul_add(b[0], this)]);
+            self.0 = self.0.map(|[low, high]| [low + high, F32x4::ZERO]);
         }
     }
 
-    /// Takes `count` steps, moving by `stride` floats along `a` and down the panel `b`.
-    ///
     /// # Safety
-    /// As for [`Self::step`], at each step.
+    /// As for [`Self::add_product`].
     #[inline(always)]
-    pub unsafe fn run(&mut self, a: [*const f32; ROWS], stride: usize, mut b: *const f32, count: usize) {
-        // SAFETY: the caller's promise; `b` stops at the end of the panel.
-        unsafe {
-            let (mut offset, end) = (0usize, b.add(count * PANEL));
-            while b != end {
-                self.step(a, offset, b);
-                offset = offset.wrapping_add(stride.wrapping_mul(size_of::<f32>()));
-                b = b.add(PANEL);
+    unsafe fn run(
+        &mut self,
+        mut a: impl Scalars,
+        mut b: *const f32,
+        count: usize,
+        update: impl Fn(Line, F32x4, Line) -> Line,
+    ) {
+        let mut left = count;
+        while left > 0 {
+            for ahead in 0..UNROLL {
+                // SAFETY: `ahead < left`, so both operands have this step.
+                unsafe {
+                    let b = b.add(ahead * PANEL);
+                    let b = [F32x4::read(b), F32x4::read(b.add(LANES))];
+                    for (line, a) in self.0.iter_mut().zip(a.at(ahead)) {
+                        *line = update(*line, F32x4::splat(*a), b);
+                    }
+                }
+                // A way out after every step also keeps the steps apart: merged, their loads are hoisted and spill.
+                if left == ahead + 1 {
+                    return;
+                }
             }
-        }
-    }
-
-    /// Takes a step for each of the byte `offsets` from `a`, moving by `stride` floats along `b`.
-    ///
-    /// # Safety
-    /// As for [`Self::step`], at each step.
-    #[inline(always)]
-    pub unsafe fn gather(&mut self, a: [*const f32; ROWS], offsets: &[u32], mut b: *const f32, stride: usize) {
-        for &offset in offsets {
-            // SAFETY: the caller's promise.
-            unsafe { self.step(a, offset as usize, b) };
-            b = b.wrapping_add(stride);
+            (a, b, left) = (a.skip(UNROLL), b.wrapping_add(UNROLL * PANEL), left - UNROLL);
         }
     }
 

@@ -4,12 +4,11 @@
 //! Inputs that use the same taps form a [`Band`]; the pixels where two bands cross, in all samples, share tiles.
 
 use super::{Axis, Conv};
-use crate::bands::{self, Offsets, Positions};
+use crate::bands::{self, Block, Offsets, Positions};
 use crate::gemm;
 use crate::size;
-use crate::tile::{Line, PANEL, ROWS, Tile, line, rows_from};
+use crate::tile::{Line, PANEL, Strided, Tile, line};
 use crate::window::clip;
-use core::array::from_fn;
 
 /// The length of one group's packed weights.
 pub fn group_len(conv: &Conv) -> usize {
@@ -131,7 +130,7 @@ pub fn run(conv: &Conv, dy: &[f32], packed: &[f32], bias: &[f32], dx: &mut [f32]
     let (inputs, outputs) = (conv.group_inputs(), conv.group_outputs());
     let panel_len = conv.window.taps() * outputs * PANEL;
     let samples = Positions::samples(conv.window.batch, dx.len(), dy.len());
-    let mut flush = |taps: &Taps, pixels: &[Offsets]| {
+    let mut flush = |taps: &Taps, pixels: Block| {
         let mut panel = packed.as_ptr();
         for group in 0..conv.groups {
             let (dy, end) = (&dy[group * outputs..], (group + 1) * inputs);
@@ -162,29 +161,20 @@ pub fn run(conv: &Conv, dy: &[f32], packed: &[f32], bias: &[f32], dx: &mut [f32]
 /// # Safety
 /// Every tap of every pixel lies inside `dy` and the panel, and `dx` has `width` floats at each pixel.
 #[inline(never)]
-unsafe fn gather(
-    taps: &Taps,
-    pixels: &[Offsets],
-    dy: &[f32],
-    panel: *const f32,
-    bias: Line,
-    dx: &mut [f32],
-    width: usize,
-) {
+unsafe fn gather(taps: &Taps, pixels: Block, dy: &[f32], panel: *const f32, bias: Line, dx: &mut [f32], width: usize) {
     let (panel, dx) = (panel.wrapping_add(taps.first_weight), dx.as_mut_ptr());
-    for first in (0..pixels.len()).step_by(ROWS) {
-        let pixels = rows_from(first, pixels.len()).map(|row| pixels[row]);
+    for pixels in pixels.quads {
         let mut tile = Tile::repeat(bias);
         for row in 0..taps.rows.count {
             for col in 0..taps.cols.count {
                 let offset = row * taps.rows.dy_step + col * taps.cols.dy_step;
                 let weights = panel.wrapping_add(row * taps.rows.weight_step + col * taps.cols.weight_step);
-                let dy = dy.as_ptr().wrapping_add(offset);
+                let rows = pixels.map(|pixel| dy.as_ptr().wrapping_add(offset.wrapping_add(pixel.y)));
                 // SAFETY: the caller's promise.
-                unsafe { tile.run(from_fn(|i| dy.wrapping_add(pixels[i].y)), 1, weights, taps.run) };
+                unsafe { tile.add_product(Strided { rows, stride: 1 }, weights, taps.run, width) };
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { tile.store(from_fn(|i| dx.add(pixels[i].x)), width, false) };
+        unsafe { tile.store(pixels.map(|pixel| dx.add(pixel.x)), width, false) };
     }
 }

@@ -4,6 +4,8 @@
 
 use super::Conv;
 use crate::size;
+use crate::tile::{Gathered, Line, PANEL, ROWS, Tile, rows_from};
+use core::ops::Range;
 
 const FLOAT: usize = size_of::<f32>();
 
@@ -16,12 +18,22 @@ pub enum Order {
     ChannelsLast,
 }
 
-/// For any `p` and `t`, `pixels[p] + taps[t]` is the byte offset in `image` of a channel of the first group. So it
-/// stays inside `image` when moved to any other group.
+/// A matrix whose element `(r, c)` lies `rows[r] + cols[c]` bytes into `image`. Rows start as pixels, columns as taps.
+// Unchecked reads rely on every such element being inside `image`, in any of the `groups`.
+#[derive(Clone, Copy)]
 pub struct Patches<'a> {
-    pub image: &'a [f32],
-    pub pixels: &'a [u32],
-    pub taps: &'a [u32],
+    image: &'a [f32],
+    rows: &'a [u32],
+    cols: &'a [u32],
+    groups: usize,
+    group_inputs: usize,
+}
+
+/// Up to eight columns of a matrix whose rows are `stride` apart.
+pub struct Columns<'a> {
+    pub data: &'a mut [f32],
+    pub stride: usize,
+    pub width: usize,
 }
 
 pub fn scratch_len(conv: &Conv) -> usize {
@@ -62,7 +74,36 @@ impl<'a> Patches<'a> {
             Order::ChannelsFirst => fill_offsets(taps, [channels, kernel[0], kernel[1]]),
             Order::ChannelsLast => fill_offsets(taps, [kernel[0], kernel[1], channels]),
         }
-        Self { image, pixels, taps }
+        Self { image, rows: pixels, cols: taps, groups: conv.groups, group_inputs: conv.group_inputs() }
+    }
+
+    /// Some rows of one group's patches.
+    pub fn part(self, group: usize, rows: Range<usize>) -> Self {
+        assert!(group < self.groups);
+        Self { image: &self.image[group * self.group_inputs..], rows: &self.rows[rows], groups: 1, ..self }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { rows: self.cols, cols: self.rows, ..self }
+    }
+
+    /// Multiplies by one panel, and adds the product to `bias`, or without one to what `to` holds.
+    #[inline(never)]
+    pub fn multiply(self, panel: &[f32], bias: Option<Line>, to: Columns) {
+        let (Self { image, rows, cols, .. }, Columns { data, stride, width }) = (self, to);
+        assert!(
+            panel.len() == cols.len() * PANEL && size([rows.len() - 1, stride]).saturating_add(width) <= data.len()
+        );
+        let (start, data) = (bias.map_or(Tile::ZERO, Tile::repeat), data.as_mut_ptr());
+        for first in (0..rows.len()).step_by(ROWS) {
+            let (mut tile, indices) = (start, rows_from(first, rows.len()));
+            // SAFETY: the indices are rows, the type's invariant covers the image, and the assertion the rest.
+            unsafe {
+                let rows = indices.map(|row| image.as_ptr().byte_add(*rows.get_unchecked(row) as usize));
+                tile.add_product(Gathered { rows, offsets: cols.as_ptr() }, panel.as_ptr(), cols.len(), width);
+                tile.store(indices.map(|row| data.add(row * stride)), width, bias.is_none());
+            }
+        }
     }
 }
 

@@ -1,15 +1,15 @@
 //! The weight gradient: the forward loop with its two tables swapped, `patchesᵀ dy`.
 
 use super::Conv;
-use super::patches::{self, Order, Patches};
+use super::patches::{self, Columns, Order, Patches};
 use crate::gemm::{self, Matrix};
 use crate::simd::{F32x4, LANES};
 use crate::size;
-use crate::tile::{PANEL, ROWS, Tile, rows_from};
+use crate::tile::PANEL;
 use core::array::from_fn;
 
 /// Pixels that are summed at a time, so that their patches and gradients stay in the first-level cache.
-const PIXEL_BLOCK: usize = 256;
+const PIXEL_BLOCK: usize = 128;
 
 pub fn scratch_len(conv: &Conv) -> usize {
     patches::scratch_len(conv)
@@ -27,7 +27,8 @@ pub fn run(conv: &Conv, x: &[f32], dy: &[f32], dweight: &mut [f32], scratch: &mu
         for channel in (group * outputs..end).step_by(PANEL) {
             let channels = channel..end.min(channel + PANEL);
             sums.fill(0.0);
-            for (pixels, dy) in patches.pixels.chunks(PIXEL_BLOCK).zip(dy.chunks(PIXEL_BLOCK * conv.out_channels)) {
+            for (index, dy) in dy.chunks(PIXEL_BLOCK * conv.out_channels).enumerate() {
+                let pixels = index * PIXEL_BLOCK..index * PIXEL_BLOCK + dy.len() / conv.out_channels;
                 let panel = if conv.out_channels == PANEL && channels.len() == PANEL {
                     dy
                 } else {
@@ -35,31 +36,10 @@ pub fn run(conv: &Conv, x: &[f32], dy: &[f32], dweight: &mut [f32], scratch: &mu
                     gemm::pack(Matrix::new(dy, pixels.len(), conv.out_channels).col_range(channels.clone()), panel);
                     panel
                 };
-                let block = Patches { image: &patches.image[group * inputs..], pixels, taps: patches.taps };
-                // SAFETY: the image has moved to a group, and the lengths are those asked for.
-                unsafe { accumulate(&block, panel, sums) };
+                let to = Columns { data: sums, stride: PANEL, width: channels.len().next_multiple_of(LANES) };
+                patches.part(group, pixels).transposed().multiply(panel, None, to);
             }
             unpack(sums, inputs, &mut dweight[channels.start * patch_len..channels.end * patch_len]);
-        }
-    }
-}
-
-/// Adds `patchesᵀ panel` to `sums`.
-///
-/// # Safety
-/// The patches lie inside their image, the panel has eight floats per pixel, and `sums` eight per tap.
-#[inline(never)]
-unsafe fn accumulate(patches: &Patches, panel: &[f32], sums: &mut [f32]) {
-    let Patches { image, pixels, taps } = *patches;
-    let sums = sums.as_mut_ptr();
-    for first in (0..taps.len()).step_by(ROWS) {
-        let rows = rows_from(first, taps.len());
-        let mut tile = Tile::ZERO;
-        // SAFETY: the caller's promise, and the rows are taps.
-        unsafe {
-            let taps = from_fn(|i| image.as_ptr().byte_add(*taps.get_unchecked(rows[i]) as usize));
-            tile.gather(taps, pixels, panel.as_ptr(), PANEL);
-            tile.store(from_fn(|i| sums.add(rows[i] * PANEL)), PANEL, true);
         }
     }
 }

@@ -24,15 +24,15 @@ pub use matrix::Matrix;
 pub use pack::{pack, packed_len};
 
 use crate::size;
-use crate::tile::{ROWS, Tile, line, rows_from};
+use crate::tile::{ROWS, Strided, Tile, line, rows_from};
 use core::ops::Range;
 
 /// Floats of packed panels that all rows of `A` meet in turn, so that they stay in the second-level cache.
 const PANEL_BLOCK: usize = 32 * 1024;
 /// Rows of both operands that [`transposed_product`] packs at a time.
-const DEPTH_BLOCK: usize = 256;
+const DEPTH_BLOCK: usize = 128;
 /// Columns of `A` that it packs at a time.
-const STRIP: usize = 32;
+const STRIP: usize = 256;
 
 /// What a product is added to.
 #[derive(Clone, Copy, Debug)]
@@ -102,8 +102,13 @@ impl Strip {
             let mut tile = if bias.is_empty() { Tile::ZERO } else { Tile::repeat(line(&bias[col..])) };
             // SAFETY: the caller's promise.
             unsafe {
-                tile.run(a, stride, panels.as_ptr().add(col * depth), depth);
-                tile.store(c.map(|c| c.add(col)), width - col, accumulate);
+                let (panel, width) = (panels.as_ptr().add(col * depth), width - col);
+                match stride {
+                    1 => tile.add_product(Strided { rows: a, stride: 1 }, panel, depth, width),
+                    PANEL => tile.add_product(Strided { rows: a, stride: PANEL }, panel, depth, width),
+                    _ => tile.add_product(Strided { rows: a, stride }, panel, depth, width),
+                }
+                tile.store(c.map(|c| c.add(col)), width, accumulate);
             }
             col += PANEL;
         }

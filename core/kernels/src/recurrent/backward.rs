@@ -16,7 +16,7 @@ pub fn run(layer: &Layer, arguments: Backward) {
     let outputs_len = size([batch, layer.steps, widths.output]);
     assert!(dy.is_none_or(|dy| dy.len() == outputs_len) && (layer.cell != Cell::Gru || h_prev.len() == outputs_len));
     assert!(memory.len() == size([batch, layer.steps, widths.memory]) && c0.is_none_or(|c0| c0.len() == dc.len()));
-    let [to_hidden, d_wide, _] = widths.split_scratch(batch, scratch);
+    let [_, d_wide, _] = widths.split_scratch(batch, scratch);
 
     for time in (0..layer.steps).rev().map(|step| layer.time(step)).filter(|&time| time < longest) {
         for sample in (0..batch).filter(|&sample| time < layer.length(lengths, sample)) {
@@ -32,13 +32,11 @@ pub fn run(layer: &Layer, arguments: Backward) {
         if layer.projection > 0 {
             gemm::multiply(Matrix::new(dh, batch, widths.output), w_hr, hidden, Start::Zero, d_wide);
         }
-        // Each sample leaves in `dh` what reaches the previous state directly, and in `to_hidden` what goes through
-        // `W_hh`. One that is not running passes its gradient on unchanged.
+        // Each sample leaves in `dh` what reaches the previous state directly, and the product adds what goes through
+        // `W_hh`. One that is not running has zero gates, so it passes its gradient on unchanged.
         for sample in 0..batch {
             let (length, at) = (layer.length(lengths, sample), sample * layer.steps + time);
-            let to_hidden = row_mut(to_hidden, sample, widths.gates);
             if time >= length {
-                to_hidden.fill(0.0);
                 continue;
             }
             let (gates, dh) = (row_mut(gates, at, widths.gates), row_mut(dh, sample, widths.output));
@@ -46,8 +44,8 @@ pub fn run(layer: &Layer, arguments: Backward) {
                 Cell::Tanh => cells::tanh_gradient(gates, dh),
                 Cell::Relu => cells::relu_gradient(gates, dh),
                 Cell::Gru => {
+                    let to_hidden = row_mut(d_hidden_gates, at, widths.gates);
                     cells::gru_gradient(gates, row(memory, at, hidden), row(h_prev, at, hidden), dh, to_hidden);
-                    copy(to_hidden, row_mut(d_hidden_gates, at, widths.gates));
                     continue;
                 }
                 Cell::Lstm => {
@@ -60,9 +58,10 @@ pub fn run(layer: &Layer, arguments: Backward) {
                     cells::lstm_gradient(gates, c_prev, row(memory, at, hidden), d_output, row_mut(dc, sample, hidden));
                 }
             }
-            copy(gates, to_hidden);
             dh.fill(0.0);
         }
-        gemm::multiply(Matrix::new(to_hidden, batch, widths.gates), w_hh, widths.output, Start::Accumulate, dh);
+        let to_hidden = &(if layer.cell == Cell::Gru { &*d_hidden_gates } else { &*gates })[time * widths.gates..];
+        let to_hidden = Matrix::strided(to_hidden, batch, widths.gates, layer.steps * widths.gates, 1);
+        gemm::multiply(to_hidden, w_hh, widths.output, Start::Accumulate, dh);
     }
 }

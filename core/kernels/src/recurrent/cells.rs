@@ -65,18 +65,17 @@ fn activate_tanh(gates: &mut [f32], from_hidden: &[f32]) {
 /// `c = f c + i g`, which is also saved in `memory`, and `h = o tanh c`.
 pub fn lstm(gates: &mut [f32], from_hidden: &[f32], c: &mut [f32], memory: &mut [f32], h: &mut [f32]) {
     let hidden = c.len();
-    let ([i, f, g, o], [hi, hf, hg, ho]) = (split_mut(gates, hidden), split(from_hidden, hidden));
-    activate_sigmoid(i, hi);
-    activate_sigmoid(f, hf);
+    activate_sigmoid(&mut gates[..2 * hidden], &from_hidden[..2 * hidden]);
+    let ([i, f, g, o], [.., hg, ho]) = (split_mut(gates, hidden), split::<4>(from_hidden, hidden));
     activate_tanh(g, hg);
     activate_sigmoid(o, ho);
-    let memory = &mut memory[..hidden];
+    let (memory, h) = (&mut memory[..hidden], &mut h[..hidden]);
     each_span!(hidden, |span| {
         let next = span.get(f).mul_add(span.get(c), span.get(i) * span.get(g));
         span.set(c, next);
         span.set(memory, next);
+        span.set(h, span.get(o) * math::tanh(next));
     });
-    map::zip3(h, c, o, |_, c, o| o * math::tanh(c));
 }
 
 /// Also takes `dc` one step back. `c_prev` is zero if absent.
@@ -103,10 +102,14 @@ pub fn lstm_gradient(gates: &mut [f32], c_prev: Option<&[f32]>, c: &[f32], dh: &
 pub fn gru(gates: &mut [f32], from_hidden: &[f32], memory: &mut [f32], h: &mut [f32]) {
     let hidden = h.len();
     activate_sigmoid(&mut gates[..2 * hidden], &from_hidden[..2 * hidden]);
-    let [r, z, n] = split_mut(gates, hidden);
-    super::copy(&from_hidden[2 * hidden..], memory);
-    map::zip3(n, r, memory, |n, r, memory| math::tanh(r.mul_add(memory, n)));
-    map::zip3(h, z, n, |h, z, n| z.mul_add(h - n, n));
+    let ([r, z, n], [.., hn]) = (split_mut(gates, hidden), split::<3>(from_hidden, hidden));
+    let memory = &mut memory[..hidden];
+    each_span!(hidden, |span| {
+        let candidate = math::tanh(span.get(r).mul_add(span.get(hn), span.get(n)));
+        span.set(memory, span.get(hn));
+        span.set(n, candidate);
+        span.set(h, span.get(z).mul_add(span.get(h) - candidate, candidate));
+    });
 }
 
 /// Also writes the gradients of the state's shares to `to_hidden`, and leaves `z dh` in `dh`.

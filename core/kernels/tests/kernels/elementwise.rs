@@ -9,7 +9,7 @@ const EDGES: [f32; 12] = [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -2.7, 1e-40, 3e38, f32
 #[test]
 fn lanes_follow_scalar_arithmetic() {
     type Operation = (fn(F32x4, F32x4) -> F32x4, fn(f32, f32) -> f32);
-    let operations: [Operation; 20] = [
+    let operations: [Operation; 23] = [
         (|a, b| a + b, |a, b| a + b),
         (|a, b| a - b, |a, b| a - b),
         (|a, b| a * b, |a, b| a * b),
@@ -29,6 +29,9 @@ fn lanes_follow_scalar_arithmetic() {
         (|a, b| (a.le(b) & a.ne(b)).keep(1.0), |a, b| f32::from(a < b)),
         (|a, b| (!(a.gt(b) | a.is_nan())).clear(1.0), |a, b| f32::from(a > b || a.is_nan())),
         (|a, b| a.ge(b).poison(a), |a, b| if a >= b { f32::NAN } else { a }),
+        (|a, _| a.fast_max(0.0), |a, _| if a < 0.0 { 0.0 } else { a }),
+        (|a, _| a.le(0.0).clear(a), |a, _| if a <= 0.0 { 0.0 } else { a }),
+        (|a, b| a.gt(b).select(a, b), |a, b| if a > b { a } else { b }),
         (|a, _| a.flush_below(1.0), |a, _| if a.abs() < 1.0 { 0.0 } else { a }),
     ];
     for (index, (vector, scalar)) in operations.into_iter().enumerate() {

@@ -8,5 +8,7 @@ mod norm;
 mod optim;
 mod pool;
 mod recurrent;
+#[cfg(not(target_feature = "relaxed-simd"))]
+mod same_bits;
 mod softmax;
 mod support;

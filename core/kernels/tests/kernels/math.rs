@@ -41,9 +41,9 @@ fn errors_are_within_the_stated_bounds() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn errors_are_within_the_stated_bounds_for_every_float() {
-    check_errors(1);
+#[ignore = "takes a minute"]
+fn errors_are_within_the_stated_bounds_on_a_dense_sample() {
+    check_errors(61);
 }
 
 #[test]

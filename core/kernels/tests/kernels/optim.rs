@@ -49,7 +49,7 @@ fn sgd_follows_pytorch() {
     }
 }
 
-const ADAM: Adam = Adam {
+pub const ADAM: Adam = Adam {
     lr: 0.05,
     beta1: 0.9,
     beta2: 0.999,

@@ -15,6 +15,7 @@ pub mod map;
 pub mod math;
 pub mod norm;
 pub mod optim;
+pub mod peak;
 pub mod pool;
 pub mod recurrent;
 pub mod reduce;

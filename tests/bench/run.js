@@ -4,10 +4,12 @@ import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { ask, main, run, say } from "../../scripts/shell.js";
 import { needNodeModules } from "../../scripts/toolchain.js";
+import { loading } from "./loading.js";
 import { PEERS, SPECS } from "./peers/roster.js";
 import { speed } from "./peers/speed.js";
+import { scaling } from "./scaling.js";
 
-const PARTS = { speed };
+const PARTS = { speed, scaling, loading };
 
 function choose(what, names, known) {
   const unknown = names?.find((name) => !known.includes(name));

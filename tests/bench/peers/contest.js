@@ -5,8 +5,11 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { CHECKED_STEPS, SLICE_MS } from "./lib/page.js";
 import { ADAM, BATCHES, WORKLOADS } from "./lib/workloads.js";
+import { PEERS } from "./roster.js";
 
 const WARM_UP_MS = 400;
+/** The peers are mostly JavaScript, which takes longer to reach its full speed. */
+const PEER_WARM_UP_MS = 3000;
 const TURN_MS = 150;
 
 export const label = ({ peer, variant }) => (variant ? `${peer} (${variant})` : peer);
@@ -50,7 +53,7 @@ export async function contest(site, jobs, rounds) {
       const contender = job.peer === "torch" ? openTorch(job) : await openInPage(site, job);
       contenders.push(Object.assign(contender, { job, turns: [] }));
       contender.losses = await contender.prepare();
-      await contender.turn(WARM_UP_MS);
+      await contender.turn(PEERS[job.peer].browser ? PEER_WARM_UP_MS : WARM_UP_MS);
     }
     for (let round = 0; round < rounds; round++) {
       for (const { turn, turns } of contenders) turns.push(await turn(TURN_MS));

@@ -4,7 +4,7 @@ import { label } from "./contest.js";
 
 const ROUNDING = 2e-5;
 /** Gradloom's cells train two biases, as PyTorch's usually do, and the peers' one. That shows after an update. */
-const SECOND_BIAS = { lstm: 1e-4, gru: 1e-3 };
+const SECOND_BIAS = { lstm: 5e-5, gru: 1e-3 };
 
 /** The GRU layer of TensorFlow.js resets before the product: the same cost, but another function. */
 const comparable = ({ peer, workload, variant }) => peer !== "limit" && !(workload === "gru" && variant === "layers");

@@ -63,7 +63,7 @@ const LAYERS = {
   gru: (p) => [recurrent("gru", p), ["select", { dim: 1, index: -1 }], dense(p.wo, p.bo)],
 };
 
-function feedsOf(spec) {
+export function feedsOf(spec) {
   return batchesOf(spec).map(({ x, y }) => ({
     x: { dtype: spec.tokens ? "i32" : "f32", shape: spec.x, data: x },
     y: { dtype: "i32", shape: spec.y, data: y },

@@ -43,14 +43,12 @@ export async function prepare(workload) {
       layer.biases.w.set(weights[2 * i + 1].data);
     });
   const next = cycle(spec.batches.map(({ x, y }) => [toVols(x, dims), y]));
-  const slots = net
-    .getParamsAndGrads()
-    .map(({ params, grads }) => ({
-      params,
-      grads,
-      m: new Float64Array(params.length),
-      v: new Float64Array(params.length),
-    }));
+  const slots = net.getParamsAndGrads().map(({ params, grads }) => ({
+    params,
+    grads,
+    m: new Float64Array(params.length),
+    v: new Float64Array(params.length),
+  }));
   const { lr, beta1, beta2, eps } = ADAM;
   let t = 0;
   return () => {

@@ -50,6 +50,16 @@ test("a shape error shows on its card while typing, and Train says why it cannot
   await app.trainFor(1);
 });
 
+test("a model that does not fit its data is explained on its card", async (t) => {
+  const app = await visit(t, "");
+  await app.select("scores");
+  await app.type("out_features", "1");
+  await app.sees(app.card("scores").locator(".warning"), "2 classes");
+  await app.sees(app.status, "Cannot train yet");
+  await app.type("out_features", "2");
+  await app.trainFor(1);
+});
+
 test("limits come from the schema, and typed text stays as typed", async (t) => {
   const app = await visit(t, "");
   for (const text of ["0", "2.5", "<b>x</b>"]) {
@@ -97,8 +107,10 @@ test("a two-input operator makes a skip connection that trains", async (t) => {
 
 test("every operator has a form with all of its attributes, at values within their limits", async (t) => {
   const app = await visit(t, "");
+  const search = app.page.getByLabel("Search operators");
   for (const { name, kind, summary, attrs } of JSON.parse(await readFile(`${DIST}/engine/ops.json`, "utf8"))) {
-    await app.press(`${kind === "layer" ? "Add" : "Use"} ${name}`);
+    await search.fill(name);
+    await app.page.keyboard.press("Enter");
     await app.sees(app.form, summary);
     const fields = await app.form.locator("[data-attribute]").evaluateAll((fields) =>
       fields.map((field) => ({
@@ -108,7 +120,7 @@ test("every operator has a form with all of its attributes, at values within the
     );
     const usable = fields.filter((field) => field.usable).map((field) => field.name);
     assert.deepEqual(usable.sort(), attrs.map((attribute) => attribute.name).sort(), name);
-    if (kind === "layer") await app.press("Undo");
+    if (kind === "layer") await app.button("Undo").press("Enter");
   }
 });
 

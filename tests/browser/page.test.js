@@ -11,15 +11,17 @@ function overflow(page) {
   }));
 }
 
-for (const example of ["spiral", "digits", "names"]) {
-  test(`${example} fits a laptop's screen, and a phone's width`, async (t) => {
-    const app = await visit(t, `#/examples/${example}`);
-    await app.result.getByRole("listitem").first().waitFor();
-    assert.deepEqual(await overflow(app.page), { sideways: false, down: false });
+test("every example fits a laptop's screen, and a phone's width", async (t) => {
+  const app = await visit(t, "");
+  for (const [title, result] of Object.entries({ Spiral: "class 1", Digits: "of 24 right", Names: "Written by" })) {
+    await app.page.getByRole("link", { name: title }).click();
+    await app.sees(app.result, result);
+    await app.page.setViewportSize({ width: 1366, height: 768 });
+    assert.deepEqual(await overflow(app.page), { sideways: false, down: false }, title);
     await app.page.setViewportSize({ width: 390, height: 844 });
-    assert.deepEqual(await overflow(app.page), { sideways: false, down: true });
-  });
-}
+    assert.deepEqual(await overflow(app.page), { sideways: false, down: true }, title);
+  }
+});
 
 test("a layer is added and moved by touch", async (t) => {
   const app = await visit(t, "", { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });

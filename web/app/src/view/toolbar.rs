@@ -38,6 +38,10 @@ fn in_words(Problem { node, message }: &Problem) -> String {
 fn status(state: &State, dispatch: &Callback<Action>) -> Html {
     let run = &state.run;
     if let Some(failure) = &run.failure {
+        // Loading a model that does not fit its data again would change nothing.
+        if !run.loaded && state.draft().is_some_and(|draft| draft.document.node(&failure.node).is_some()) {
+            return warning(&format!("Cannot train yet. {}", in_words(failure)));
+        }
         let (lead, remedy) = if run.loaded { ("Training stopped. ", "Start over") } else { ("", "Try again") };
         return html! {
             <>

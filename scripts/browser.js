@@ -1,16 +1,25 @@
-// Finds or installs the Chromium that the tests drive.
+// Finds or installs the browsers that the tests drive.
 
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { homedir } from "node:os";
+import { basename, delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { ask, run, say } from "./shell.js";
+
+const FIREFOX = "157.0";
+const GECKODRIVER = "0.37.1";
+const firefoxFolder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gradloom", `firefox-${FIREFOX}`);
+
+/** @param {string} name */
+function onPath(name) {
+  return process.env.PATH?.split(delimiter).map((folder) => join(folder, name)) ?? [];
+}
 
 /** @returns {string | undefined} */
 export function findChromium() {
   if (process.env.CHROME_PATH) return process.env.CHROME_PATH;
-  const folders = process.env.PATH?.split(delimiter) ?? [];
   return ["chromium", "chromium-browser", "google-chrome"]
-    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .flatMap(onPath)
     .concat("/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", chromium.executablePath())
     .find((path) => existsSync(path));
 }
@@ -25,4 +34,25 @@ export async function needChromium() {
   } else {
     await run("playwright-core", ["install", "--no-shell", "chromium"], { minutes: 15 });
   }
+}
+
+/** Firefox and its driver, if both are there. */
+export function findFirefox() {
+  const [firefox, geckodriver] = ["FirefoxApp/firefox", "geckodriver"].map((path) =>
+    [join(firefoxFolder, "bin", path), ...onPath(basename(path))].find(existsSync),
+  );
+  return firefox && geckodriver ? { firefox, geckodriver } : undefined;
+}
+
+export async function needFirefox() {
+  if (findFirefox()) return;
+  if (!ask("micromamba", "--version"))
+    throw new Error("put firefox and geckodriver on PATH, or micromamba to install them");
+  say(`installing Firefox into ${firefoxFolder}`);
+  const packages = [`firefox=${FIREFOX}`, `geckodriver=${GECKODRIVER}`];
+  await run(
+    "micromamba",
+    ["create", "--yes", "--quiet", "--prefix", firefoxFolder, "--channel", "conda-forge", ...packages],
+    { minutes: 15 },
+  );
 }

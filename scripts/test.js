@@ -57,6 +57,11 @@ const SUITES = {
     await bind(`${await compile("simd128-threads", ["--example=traps"])}/examples/traps.wasm`, "build/traps");
     await testWithNode("tests/package");
   },
+  async determinism() {
+    await build();
+    await (await import("./browser.js")).needFirefox();
+    await testWithNode("tests/determinism");
+  },
   async browser() {
     await build();
     await testWithNode("tests/browser");

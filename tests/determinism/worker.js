@@ -1,0 +1,3 @@
+import { train } from "./train.js";
+
+self.onmessage = ({ data }) => train(data).then((outcome) => self.postMessage(outcome), reportError);

@@ -155,6 +155,24 @@ test("predict needs no labels, and the batch size may change", async () => {
   assert.deepEqual(await model.predict({ x: f32([1, 2], [1, 0]) }), { out: f32([1, 3], all.data.slice(0, 3)) });
 });
 
+test("profile accounts for a step node by node, and leaves the model as it was", async () => {
+  const document = { ...classifier(), optimizer: { op: "adam" } };
+  const [model, twin] = [await Model.create(document), await Model.create(document)];
+  const { ms, flops, limitGflops, plannedBytes, liveBytes, nodes } = await model.profile(batch());
+  assert.deepEqual(
+    nodes.map(({ node }) => node),
+    ["hidden", "act", "out", "loss", "optimizer"],
+  );
+  // Forward and the weights' gradient for both layers, and the input's gradient for the second alone.
+  assert.equal(flops, 2 * (2 * (3 * 2 * 4) + 3 * (3 * 4 * 3)));
+  assert.ok(Math.abs(nodes.reduce((sum, node) => sum + node.ms, 0) / ms - 1) < 1e-9);
+  assert.ok(nodes.every((node) => node.backwardMs <= node.ms));
+  assert.ok(limitGflops > 0 && liveBytes > 0 && liveBytes <= plannedBytes);
+
+  for (const each of [model, twin]) await each.step(batch());
+  assert.deepEqual(await model.weights(), await twin.weights());
+});
+
 test("the example in the documentation prints what it says", async () => {
   const [, source, printed] = readFileSync(`${ROOT}docs/package.md`, "utf8").match(/```js\n(.*?\/\/ (\d+).*?)```/s);
   assert.equal(await inNewProcess(source), Number(printed));

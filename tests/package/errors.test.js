@@ -112,7 +112,7 @@ test("a disposed model refuses every call but dispose", async () => {
   const model = await Model.create(classifier());
   await model.dispose();
   await model.dispose();
-  for (const method of ["step", "predict", "weights", "setWeights"]) {
+  for (const method of ["step", "predict", "profile", "weights", "setWeights"]) {
     await assertRejects(model[method]({}), new RegExp(`model.${method}: the model has been disposed`));
   }
 });

@@ -1,7 +1,7 @@
 //! The engine's half of the package's `Model`.
 
 use crate::tensors::{Tensors, entries};
-use crate::{Threads, guarded};
+use crate::{Threads, guarded, now, to_js};
 use gradloom_graph::{Document, Error};
 use wasm_bindgen::prelude::*;
 
@@ -26,6 +26,10 @@ impl Model {
 
     pub fn predict(&mut self, feeds: &Tensors) -> Result<JsValue, JsError> {
         entries(&self.guarded(|model| model.predict(feeds.as_slice(), &Threads))??)
+    }
+
+    pub fn profile(&mut self, feeds: &Tensors) -> Result<JsValue, JsError> {
+        to_js(&self.guarded(|model| model.profile(feeds.as_slice(), &now))??)
     }
 
     pub fn weights(&mut self) -> Result<JsValue, JsError> {

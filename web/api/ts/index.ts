@@ -9,6 +9,7 @@ import type { OpSchema } from "./schema.js";
 
 export type { Attrs, Dim, ModelDocument, ModelInput, ModelNode } from "./document.js";
 export { Model } from "./model.js";
+export type { NodeProfile, Profile } from "./profile.js";
 export type { OpAttrs } from "./reference.js";
 export { type OpCall, type OpResult, runOp } from "./run-op.js";
 export type * from "./schema.js";

@@ -4,6 +4,7 @@ import { readOptions, readSeed } from "./arguments.js";
 import type * as Bindings from "./bindings.js";
 import { type ModelDocument, toJson } from "./document.js";
 import { call, upload } from "./engine.js";
+import type { Profile } from "./profile.js";
 import { inOrder, readTensors, type Tensors } from "./tensor.js";
 
 interface Handles {
@@ -30,24 +31,17 @@ export class Model {
 
   /** Makes one update, and returns the loss from before it. A step that fails changes nothing. */
   step(feeds: Tensors): Promise<{ loss: number }> {
-    return call((copy) => {
-      const tensors = readTensors("input", feeds, copy);
-      return (wasm) => {
-        const { model, feeds } = this.#open("step");
-        return { loss: model.step(upload(wasm, tensors, feeds)) };
-      };
-    });
+    return this.#feed("step", feeds, (model, feeds) => ({ loss: model.step(feeds) }));
   }
 
   /** The document's outputs, in its order, in inference mode. Feeds that they do not need may be left out. */
   predict(feeds: Tensors): Promise<Tensors> {
-    return call((copy) => {
-      const tensors = readTensors("input", feeds, copy);
-      return (wasm) => {
-        const { model, feeds } = this.#open("predict");
-        return inOrder(model.predict(upload(wasm, tensors, feeds)));
-      };
-    });
+    return this.#feed("predict", feeds, (model, feeds) => inOrder(model.predict(feeds)));
+  }
+
+  /** Times steps on these feeds, node by node and on one thread, and leaves the model as it was. */
+  profile(feeds: Tensors): Promise<Profile> {
+    return this.#feed("profile", feeds, (model, feeds) => model.profile(feeds));
   }
 
   /** Copies of all the weights, running statistics included. */
@@ -69,6 +63,16 @@ export class Model {
       this.#handles?.model.free();
       this.#handles?.feeds.free();
       this.#handles = undefined;
+    });
+  }
+
+  #feed<T>(method: string, given: Tensors, work: (model: Bindings.Model, feeds: Bindings.Tensors) => T): Promise<T> {
+    return call((copy) => {
+      const tensors = readTensors("input", given, copy);
+      return (wasm) => {
+        const { model, feeds } = this.#open(method);
+        return work(model, upload(wasm, tensors, feeds));
+      };
     });
   }
 

@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { filesIn, step } from "./incremental.js";
 import { run } from "./shell.js";
 import { needWasmTools, WASM } from "./toolchain.js";
+import { isolateWaits } from "./waits.js";
 
 export const FLAVOURS = ["simd128", "simd128-threads", "relaxed", "relaxed-threads"];
 export const WORKSPACE = ["Cargo.toml", "Cargo.lock"];
@@ -81,7 +82,7 @@ export function buildEngine(flavour, dev) {
   const folder = `dist/engine/wasm/${flavour}`;
   const wasm = `${folder}/engine_bg.wasm`;
   const bindings = `${GENERATED}/bindings.d.ts`;
-  const inputs = [...WORKSPACE, "core", "web/api/Cargo.toml", "web/api/src", "scripts/engine.js"];
+  const inputs = [...WORKSPACE, "core", "web/api/Cargo.toml", "web/api/src", "scripts/engine.js", "scripts/waits.js"];
   return step({ name: `${flavour} engine`, inputs, outputs: [wasm, bindings], settings: { dev } }, async () => {
     const quickly = [
       "--config=profile.release.lto='off'",
@@ -90,6 +91,7 @@ export function buildEngine(flavour, dev) {
     const results = await compile(flavour, dev ? quickly : []);
     await bind(`${results}/gradloom_api.wasm`, folder, dev ? [] : ["--remove-name-section"]);
     if (!dev) await run("wasm-opt", ["-O3", "--strip-producers", wasm, "-o", wasm]);
+    if (flavour.endsWith("threads")) await isolateWaits(wasm, dev);
 
     mkdirSync(GENERATED, { recursive: true });
     copyFileSync(`${folder}/engine.d.ts`, bindings);

@@ -6,6 +6,7 @@ import { readdirSync } from "node:fs";
 import { bind, compile } from "./engine.js";
 import { main, run, say } from "./shell.js";
 import { needNodeModules, needRust, needWasmTools, WASM } from "./toolchain.js";
+import { isolateWaits } from "./waits.js";
 
 /** The crates whose tests reach SIMD code, which only WebAssembly runs. */
 const SIMD_CRATES = ["gradloom-kernels", "gradloom-tests"];
@@ -55,6 +56,7 @@ const SUITES = {
   async package() {
     await build();
     await bind(`${await compile("simd128-threads", ["--example=traps"])}/examples/traps.wasm`, "build/traps");
+    await isolateWaits("build/traps/engine_bg.wasm", true);
     await testWithNode("tests/package");
   },
   async determinism() {

@@ -26,7 +26,7 @@ async function threadsObtained(cwd, prelude = "") {
     const { threads } = await init({ threads: 2 });
     const { outputs } = await runOp({ op: "relu", inputs: [{ dtype: "f32", shape: [], data: Float32Array.of(3) }] });
     console.log(JSON.stringify({ threads, value: outputs[0].data[0] }));`,
-    { cwd },
+    { cwd, timeout: 60_000 },
   );
   assert.equal(value, 3);
   return threads;
@@ -76,6 +76,18 @@ test("a refused shared memory gives way to a smaller one, and then to one thread
     });`;
   assert.equal(await threadsObtained(join(DIST, "engine"), allowing(4096)), 2);
   assert.equal(await threadsObtained(join(DIST, "engine"), allowing(0)), 1);
+});
+
+test("workers that are asleep by the time the pool is built wake up", async () => {
+  // The loader calls `unref` between a worker's answer and building the pool.
+  const dawdle = `
+    import { Worker } from "node:worker_threads";
+    const { unref } = Worker.prototype;
+    Worker.prototype.unref = function () {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+      unref.call(this);
+    };`;
+  assert.equal(await threadsObtained(join(DIST, "engine"), dawdle), 2);
 });
 
 test("a pool whose workers fail or never answer gives way to one thread", async (t) => {

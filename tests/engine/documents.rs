@@ -108,6 +108,13 @@ fn each_mistake_is_one_problem_that_names_its_place_and_cause() {
 }
 
 #[case]
+fn whole_numbers_may_be_spelt_with_a_point() {
+    for (pointer, number) in [("/format", 1.0), ("/inputs/0/shape/2", 28.0), ("/nodes/0/attrs/kernel_size", 5.0)] {
+        assert_eq!(json!(check(&edited(pointer, json!(number)).to_string())), json!(check(&digits().to_string())));
+    }
+}
+
+#[case]
 fn a_half_edited_graph_shows_what_it_can() {
     let mut document = edited("/nodes/1/attrs/kernel_size", json!(99));
     document["nodes"][3]["attrs"]["bias"] = json!("yes");

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 pub(crate) type Object = serde_json::Map<String, Json>;
 
-const FORMAT: u64 = 1;
+const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Default)]
 pub struct Document {
@@ -47,7 +47,7 @@ impl Document {
         let fields = parse_object(json).map_err(|error| error.at_field("document"))?;
         let field = |name| given(&fields, name);
         match field("format") {
-            Some(format) if format.as_u64() == Some(FORMAT) => {}
+            Some(format) if format.as_f64() == Some(FORMAT.into()) => {}
             Some(format) => {
                 return Err(error!("format {} is unknown: this version reads format {FORMAT}", Brief(format))
                     .at_field("document"));
@@ -74,10 +74,10 @@ impl Input {
         only(fields, &["name", "dtype", "shape"])?;
         let dtype = DType::parse(&required_name(fields, "dtype")?)?;
         let Some(shape) = given(fields, "shape") else { fail!("it needs a \"shape\"") };
-        let shape = list(Some(shape), |dim| match (dim, dim.as_u64()) {
+        let shape = list(Some(shape), |dim| match (dim, dim.as_f64()) {
             (Json::Null, _) => Ok(Dim::Unknown),
             (Json::String(name), _) if !name.is_empty() => Ok(Dim::Named(name.as_str().into())),
-            (_, Some(size)) => Ok(Dim::from_i64(size.try_into().unwrap_or(i64::MAX))),
+            (_, Some(size)) if size >= 0.0 && size == libm::trunc(size) => Ok(Dim::from_i64(size as i64)),
             _ => fail!("a size in its shape must be a whole number or a name, not {}", Brief(dim)),
         })?;
         Ok(Input { name, dtype, shape: shape[..].into() })

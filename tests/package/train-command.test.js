@@ -80,6 +80,16 @@ test("--seconds ends training, after one step at least", async () => {
   assert.match(stdout, /^step \d+.*accuracy [\d.]+% \(250 rows/);
 });
 
+test("--profile times each node, and changes no figure", async () => {
+  const { stdout, stderr } = await gradloom("train", "spiral", "--epochs", "1", "--profile", "--json");
+  const { profile, ...figures } = JSON.parse(stdout);
+  assert.deepEqual(figures, await train("spiral", "--epochs", "1"));
+  // Three products of a batch of 256 with 32 by 32 weights: one forward and two backward.
+  assert.equal(profile.nodes.find(({ node }) => node === "hidden2").flops, 3 * 2 * 256 * 32 * 32);
+  assert.match(stderr, /^hidden2 +linear +[\d.]+ +[\d.]+ +1\.57 +\d+% +[\d.]+$/m);
+  assert.match(stderr, /^total .*\n.*GFLOP\/s/m);
+});
+
 test("a file saved on Windows trains like the example", async () => {
   const file = saved(`\ufeff${exampleText("spiral").replaceAll("\n", "\r\n")}`);
   assert.deepEqual(await train(file, "--epochs", "1"), await train("spiral", "--epochs", "1"));

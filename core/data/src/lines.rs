@@ -97,6 +97,16 @@ mod tests {
     }
 
     #[test]
+    fn batches_of_changing_length_reuse_their_memory() {
+        let (lines, mut batch) = (Lines::new(&["a", &"b".repeat(60)]), Batch::new("x", "y"));
+        let addresses = [1, 0, 1].map(|row| {
+            lines.fill(&[row; 8], &mut batch);
+            batch.feeds().each_ref().map(|(_, tensor)| (tensor.shape.as_ptr(), tensor.bytes().as_ptr()))
+        });
+        assert_eq!(addresses, [addresses[0]; 3]);
+    }
+
+    #[test]
     fn a_file_saved_on_windows_gives_the_same_lines() {
         assert_eq!(Lines::split("\u{feff}ann \r\n\r\nbo\r\n".as_bytes()).unwrap(), ["ann", "bo"]);
     }

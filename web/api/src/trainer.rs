@@ -1,16 +1,10 @@
 //! The engine's half of `ts/training/trainer.ts`: one training session at a time, and the data files it has needed.
 
-use crate::{Threads, guarded};
+use crate::{Threads, guarded, now, to_js};
 use gradloom_data::Files;
 use gradloom_graph::{Error, error};
 use gradloom_train::trainer::{Example, Session};
 use wasm_bindgen::prelude::*;
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = performance)]
-    fn now() -> f64;
-}
 
 #[wasm_bindgen]
 #[derive(Default)]
@@ -86,6 +80,10 @@ impl Trainer {
     #[wasm_bindgen(js_name = validateAll)]
     pub fn validate_all(&mut self) -> Result<(), JsValue> {
         self.steer(|session| session.validate_all(&Threads))?.map_err(to_js_error)
+    }
+
+    pub fn profile(&mut self) -> Result<JsValue, JsValue> {
+        Ok(to_js(&self.steer(Session::profile)?.map_err(to_js_error)?)?)
     }
 
     /// What has happened since the last call, as a JSON array.

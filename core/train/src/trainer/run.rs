@@ -1,7 +1,7 @@
 //! One model learning from one stream of batches.
 
 use super::metrics::Tally;
-use crate::Model;
+use crate::{Model, Profile};
 use alloc::{string::String, vec::Vec};
 use core::ops::Range;
 use gradloom_data::{Batch, Batches};
@@ -70,6 +70,12 @@ impl Run {
 
     pub fn set_optimizer(&mut self, json: &str) -> Result<()> {
         self.model.set_optimizer(json)
+    }
+
+    /// Times the next step, without taking it.
+    pub fn profile(&mut self, clock: &dyn Fn() -> f64) -> Result<Profile> {
+        self.batches.fill(self.steps(), &mut self.batch);
+        self.model.profile(self.batch.feeds(), clock)
     }
 
     pub(super) fn recent(&self) -> Tally {

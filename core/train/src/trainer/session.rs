@@ -1,6 +1,7 @@
 //! Shares time between training and measuring, in slices short enough that a request to pause is heard.
 
 use super::{Event, Example, Measurement, Run, preview::View, validation::Validation};
+use crate::Profile;
 use alloc::{boxed::Box, vec::Vec};
 use gradloom_data::Files;
 use gradloom_graph::{Host, Result};
@@ -8,9 +9,9 @@ use gradloom_graph::{Host, Result};
 const SLICE_MS: f64 = 15.0;
 const PROGRESS_GAP_MS: f64 = 100.0;
 const LEAST_MEASUREMENT_GAP_MS: f64 = 200.0;
-const VALIDATION_SHARE: f64 = 0.10;
-const PREVIEW_SHARE: f64 = 0.04;
-/// Enough to know an accuracy near 97% to about 0.4 points, and few enough to repeat twice a second.
+const VALIDATION_SHARE: f64 = 0.05;
+const PREVIEW_SHARE: f64 = 0.02;
+/// Enough to know an accuracy near 97% to about 0.4 points, and few enough to repeat often.
 const LIVE_VALIDATION_ROWS: usize = 2000;
 /// A model changes fastest at first, so from this step on it is also measured whenever its steps have doubled.
 const FIRST_MEASURED_STEP: u64 = 16;
@@ -135,6 +136,10 @@ impl Session {
                 return Ok(());
             }
         }
+    }
+
+    pub fn profile(&mut self) -> Result<Profile> {
+        self.run.profile(&self.clock)
     }
 
     /// What has happened since the last call.

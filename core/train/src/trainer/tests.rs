@@ -171,7 +171,7 @@ fn measuring_is_frequent_at_first_and_then_takes_a_small_share_of_the_time() {
     });
     let (early, late) = (progress.next().unwrap(), progress.next_back().unwrap());
     let training_share = (late.0 - early.0) as f64 / (1000.0 * (late.1 - early.1));
-    assert!((0.84..0.88).contains(&training_share), "{training_share}");
+    assert!((0.91..0.95).contains(&training_share), "{training_share}");
     assert!((events.len() as f64) < 12.0 * late.1, "{} events in {} seconds", events.len(), late.1);
 }
 

@@ -14,7 +14,7 @@ const COMMANDS = new Map([
 
 const USAGE = `Usage:
   gradloom [serve] [--port N]     serve the playground on 127.0.0.1 (port 8080; 0 picks a free one)
-  gradloom train EXAMPLE|FILE [--epochs N] [--seconds N] [--seed N] [--threads N] [--json]
+  gradloom train EXAMPLE|FILE [--epochs N] [--seconds N] [--seed N] [--threads N] [--profile] [--json]
                                   train an example, such as spiral, digits or names
   gradloom ops [NAME] [--json]    list the operators, or describe one
   gradloom --help | --version`;

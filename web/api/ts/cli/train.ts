@@ -3,8 +3,10 @@
 import { readFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { start } from "../engine.js";
+import type { Profile } from "../profile.js";
 import type { Progress, Validation } from "../protocol.js";
 import { SITE, Trainer } from "../training/trainer.js";
+import { profileTable } from "./profile-table.js";
 
 const REPORT_GAP_MS = 1000;
 
@@ -13,6 +15,7 @@ const OPTIONS = {
   seconds: { type: "string" },
   seed: { type: "string" },
   threads: { type: "string" },
+  profile: { type: "boolean" },
   json: { type: "boolean" },
 } as const;
 
@@ -108,12 +111,16 @@ export async function train(args: string[]): Promise<void> {
   const unlimited = Number.POSITIVE_INFINITY;
   const figures = trainFor(trainer, epochs ?? (seconds ? unlimited : usualEpochs), seconds ?? unlimited);
 
+  const profile: Profile | undefined = values.profile && trainer.core.profile();
+  if (profile) console.error(profileTable(profile));
+
   const { progress, validation } = figures;
   const result = {
     steps: progress?.step,
     train_loss: progress?.train_loss,
     val_loss: validation?.val_loss,
     val_accuracy: validation?.val_accuracy,
+    profile,
   };
   console.log(values.json ? JSON.stringify(result) : describe(figures));
 }

@@ -18,6 +18,7 @@
 
 mod matrix;
 mod pack;
+mod row;
 
 pub use crate::tile::PANEL;
 pub use matrix::Matrix;
@@ -50,7 +51,7 @@ impl<'a> From<Option<&'a [f32]>> for Start<'a> {
     }
 }
 
-/// `C = start + A B`, for `a: [m, k]`, a [`pack`]ed `[k, n]` matrix and a row-major `c: [m, n]`.
+/// `C = start + A B`, for `a: [m, k]`, a `[k, n]` matrix from [`pack()`] and a row-major `c: [m, n]`.
 ///
 /// For some rows only, pass `a.row_range(rows)` and those rows of `c`.
 #[inline(never)]
@@ -65,17 +66,25 @@ pub fn multiply(a: Matrix, packed: &[f32], n: usize, start: Start, c: &mut [f32]
         Start::Zero | Start::Accumulate => &[],
     };
     let accumulate = matches!(start, Start::Accumulate);
-    let (c, block_width) = (c.as_mut_ptr(), (PANEL_BLOCK / k.max(1)).max(1).next_multiple_of(PANEL));
+    let block_width = (PANEL_BLOCK / k.max(1)).max(1).next_multiple_of(row::WIDTH);
     for block in (0..n).step_by(block_width) {
         let end = n.min(block + block_width);
         let (panels, bias) = (&packed[block * k..], bias.get(block..end).unwrap_or_default());
         for first in (0..m).step_by(ROWS) {
-            let rows = rows_from(first, m);
+            // With one or two rows left, most of a tile would be repeats.
+            let done = if m - first <= ROWS / 2 { (end - block) / row::WIDTH * row::WIDTH } else { 0 };
+            if done > 0 {
+                for row in first..m {
+                    let c = &mut c[row * n + block..][..done];
+                    row::multiply(a.row_range(row..row + 1), panels, bias, accumulate, c);
+                }
+            }
+            let (rows, c) = (rows_from(first, m), c.as_mut_ptr());
             let a_rows = rows.map(|row| a.data.as_ptr().wrapping_add(row.wrapping_mul(a.row_stride)));
             let c_rows = rows.map(|row| c.wrapping_add(row * n + block));
             let strip = Strip { a: a_rows, stride: a.col_stride, depth: k, c: c_rows, width: end - block };
             // SAFETY: the rows are below `m` and the columns below `n`.
-            unsafe { strip.multiply(panels, bias, accumulate) };
+            unsafe { strip.multiply(done, panels, bias, accumulate) };
         }
     }
 }
@@ -90,14 +99,13 @@ struct Strip {
 }
 
 impl Strip {
-    /// `bias` is empty if there is none.
+    /// Computes the columns from `col` on. `bias` is empty if there is none.
     ///
     /// # Safety
     /// The rows are readable and writable as described, and there are panels for `width` columns.
     #[inline(always)]
-    unsafe fn multiply(self, panels: &[f32], bias: &[f32], accumulate: bool) {
+    unsafe fn multiply(self, mut col: usize, panels: &[f32], bias: &[f32], accumulate: bool) {
         let Self { a, stride, depth, c, width } = self;
-        let mut col = 0;
         while col < width {
             let mut tile = if bias.is_empty() { Tile::ZERO } else { Tile::repeat(line(&bias[col..])) };
             // SAFETY: the caller's promise.

@@ -54,7 +54,7 @@ pub struct Layer {
 /// The arguments of [`Layer::forward`].
 #[derive(Debug, Default)]
 pub struct Forward<'a> {
-    /// `W_hhᵀ: [O, G H]`, packed by [`gemm::pack`](crate::gemm::pack).
+    /// `W_hhᵀ: [O, G H]`, packed by [`gemm::pack`](crate::gemm::pack()).
     pub w_hh: &'a [f32],
     /// `[G H]`.
     pub b_hh: Option<&'a [f32]>,
@@ -87,7 +87,7 @@ pub struct Forward<'a> {
 /// The arguments of [`Layer::backward`].
 #[derive(Debug, Default)]
 pub struct Backward<'a> {
-    /// `W_hh: [G H, O]`, packed by [`gemm::pack`](crate::gemm::pack): not transposed, unlike the forward pass's.
+    /// `W_hh: [G H, O]`, packed by [`gemm::pack`](crate::gemm::pack()): not transposed, unlike the forward pass's.
     pub w_hh: &'a [f32],
     /// With a projection, `W_hr: [O, H]`, packed.
     pub w_hr: &'a [f32],

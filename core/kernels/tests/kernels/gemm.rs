@@ -34,7 +34,7 @@ impl Operand {
 #[test]
 fn multiply_matches_the_naive_product() {
     for mut random in cases(1500) {
-        let (m, k, n) = (random.int(0..=38), random.int(0..=21), random.int(0..=43));
+        let (m, k, n) = (random.int(0..=38), random.int(0..=21), random.int(0..=75));
         let (a, b) = (Operand::new(&mut random, m, k), Operand::new(&mut random, k, n));
         let (bias, old) = (random.integers(n), random.integers(m * n));
         let start = random.pick(&[Start::Zero, Start::Bias(&bias), Start::Accumulate]);
@@ -62,6 +62,26 @@ fn transposed_product_matches_the_naive_one() {
         let expected: Vec<f64> = (0..m * n).map(|i| (0..k).map(|p| a.at(p, i / n) * b.at(p, i % n)).sum()).collect();
         assert_exact(&c, &expected, (k, m, n, a.strides, b.strides));
     }
+}
+
+#[test]
+fn products_of_many_blocks_match() {
+    let (m, k, n) = (261, 1030, 67);
+    let mut random = Random::new(0);
+    let (a, b, bias) = (random.integers(k * m), random.integers(k * n), random.integers(n));
+    let mut expected = vec![0.0; m * n];
+    for (a, b) in a.chunks(m).zip(b.chunks(n)) {
+        for (row, a) in expected.chunks_mut(n).zip(a) {
+            row.iter_mut().zip(b).for_each(|(sum, b)| *sum += f64::from(a * b));
+        }
+    }
+    let (a, b, mut c) = (Matrix::new(&a, k, m), Matrix::new(&b, k, n), garbage(m * n));
+    gemm::transposed_product(a, b, 0..m, &mut c, &mut garbage(gemm::transposed_scratch_len(k, n)));
+    assert_exact(&c, &expected, "transposed_product");
+
+    gemm::multiply(a.transposed(), &packed(b, k, n), n, Start::Bias(&bias), &mut c);
+    expected.iter_mut().zip(bias.iter().cycle()).for_each(|(sum, bias)| *sum += f64::from(*bias));
+    assert_exact(&c, &expected, "multiply");
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn errors_are_within_the_stated_bounds() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes half a minute"]
 fn errors_are_within_the_stated_bounds_on_a_dense_sample() {
     check_errors(61);
 }

@@ -125,21 +125,35 @@ impl Tile {
     ) {
         let mut left = count;
         while left > 0 {
-            for ahead in 0..UNROLL {
-                // SAFETY: `ahead < left`, so both operands have this step.
-                unsafe {
-                    let b = b.add(ahead * PANEL);
-                    let b = [F32x4::read(b), F32x4::read(b.add(LANES))];
-                    for (line, a) in self.0.iter_mut().zip(a.at(ahead)) {
-                        *line = update(*line, F32x4::splat(*a), b);
+            // Written out, since a build for size does not unroll a loop with two ways out.
+            macro_rules! step {
+                ($ahead:literal) => {
+                    // SAFETY: `ahead < left`, so both operands have this step.
+                    unsafe { self.step(a.at($ahead), b.add($ahead * PANEL), &update) };
+                    // A way out after every step also keeps the steps apart: merged, their loads are hoisted and spill.
+                    if left == $ahead + 1 {
+                        return;
                     }
-                }
-                // A way out after every step also keeps the steps apart: merged, their loads are hoisted and spill.
-                if left == ahead + 1 {
-                    return;
-                }
+                };
             }
+            step!(0);
+            step!(1);
+            step!(2);
+            step!(3);
             (a, b, left) = (a.skip(UNROLL), b.wrapping_add(UNROLL * PANEL), left - UNROLL);
+        }
+    }
+
+    /// # Safety
+    /// The four scalars, and eight floats at `b`, must be readable.
+    #[inline(always)]
+    unsafe fn step(&mut self, a: [*const f32; ROWS], b: *const f32, update: &impl Fn(Line, F32x4, Line) -> Line) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let b = [F32x4::read(b), F32x4::read(b.add(LANES))];
+            for (line, a) in self.0.iter_mut().zip(a) {
+                *line = update(*line, F32x4::splat(*a), b);
+            }
         }
     }
 

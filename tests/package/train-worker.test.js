@@ -75,7 +75,7 @@ test("checking answers with shapes and problems, and starts no pool", async (t) 
 });
 
 test("a run trains, pauses, steps and resets", async (t) => {
-  const { send, until, next, settle } = await openWorker(t);
+  const { send, until, settle } = await openWorker(t);
   await send(1, load("names"));
   const opening = await until({ type: "preview" });
   assert.deepEqual(
@@ -83,9 +83,9 @@ test("a run trains, pauses, steps and resets", async (t) => {
     ["ready", "download", "download", "loaded", "validation", "preview"],
   );
   await send(1, "train");
-  await next({ type: "validation" });
+  const training = await until({ type: "validation" });
   await send(1, "pause");
-  const paused = await settle();
+  const paused = [...training, ...(await settle())];
   const { step } = paused.findLast(({ type }) => type === "progress");
   assert.equal(paused.findLast(({ type }) => type === "validation").step, step);
   assert.equal(paused.findLast(({ type }) => type === "preview").step, step);

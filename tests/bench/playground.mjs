@@ -3,6 +3,7 @@
 import { cpus } from "node:os";
 import { GOALS, Playground } from "../browser/playground.js";
 import { launchChromium, startServer } from "../support/site.js";
+import { stepRate } from "./step-rate.mjs";
 
 const LONGEST_TASK_MS = 200;
 const THREADED_SECONDS = 45;
@@ -50,13 +51,16 @@ async function measure(browser, url, example) {
 }
 
 const browser = await launchChromium();
-const rows = [];
+const [rows, rates] = [[], []];
 for (const isolated of [true, false]) {
   const server = await startServer({ isolated });
   for (const example of Object.keys(MILESTONES)) rows.push(...(await measure(browser, server.url, example)));
+  for (const example of isolated ? [] : Object.keys(MILESTONES))
+    rates.push(await stepRate(browser, server.url, example));
   server.close();
 }
 console.log(`Chromium ${browser.version()} on ${cpus().length} × ${cpus()[0].model}`);
 console.table(rows);
+console.table(rates);
 await browser.close();
-process.exitCode = rows.every((row) => row.passed) ? 0 : 1;
+process.exitCode = [...rows, ...rates].every((row) => row.passed) ? 0 : 1;

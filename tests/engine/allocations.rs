@@ -2,10 +2,13 @@
 
 use crate::plans::{conv_net, language_model, wide_net};
 use crate::support::*;
-use gradloom_graph::{Host, Serial, Tensor};
+use gradloom_data::{Batches, HeldOut, Lines};
+use gradloom_graph::{Document, Host, Serial, Tensor};
+use gradloom_train::trainer::Run;
 use serde_json::json;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::rc::Rc;
 
 thread_local! {
     /// Counted by thread, because tests run side by side.
@@ -81,4 +84,16 @@ fn nor_does_any_operator() {
         model.step(&feeds, &Serial).unwrap();
         assert_eq!(allocations_in(|| assert!(model.step(&feeds, &Serial).is_ok())), 0, "{}", operator.name);
     }
+}
+
+#[case]
+fn nor_does_the_training_loop_from_one_epoch_to_the_next() {
+    let mut document = language_model().0;
+    document["nodes"][3]["attrs"] = json!({});
+    let lines = Rc::new(Lines::new(&["ab", "cab", "abacab", "b"].repeat(5)));
+    let batches = Batches::new(lines, HeldOut::Share(0.2), 2, 0).unwrap();
+    let mut run = Run::new(Document::parse(&document.to_string()).unwrap(), batches, 0, &Serial).unwrap();
+    let mut three_epochs = || (0..24).for_each(|_| run.step(&Serial).unwrap());
+    three_epochs();
+    assert_eq!(allocations_in(three_epochs), 0);
 }

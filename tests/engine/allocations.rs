@@ -43,7 +43,8 @@ fn allocations_in(work: impl FnOnce()) -> usize {
 /// Takes the engine down its paths for several threads, on this one, where its allocations are counted.
 struct AsIfThreads;
 
-impl Host for AsIfThreads {
+// SAFETY: a plain loop over the indices.
+unsafe impl Host for AsIfThreads {
     fn threads(&self) -> usize {
         4
     }

@@ -76,6 +76,7 @@ fn each_mistake_is_one_problem_that_names_its_place_and_cause() {
         ("/nodes/0/attrs/out_channels", json!(2.5), "n0", "must be a whole number, not 2.5"),
         ("/nodes/0/attrs/kernel_size", json!([1, 2, 3]), "n0", "a whole number or a list of 2"),
         ("/nodes/0/attrs/kernel_size", json!(29), "n0", "spans 29 positions, but the input has only 28"),
+        ("/nodes/0/attrs/in_channels", json!(1), "n0", "inferred, so leave it out"),
         ("/nodes/0/attrs/groups", json!(3), "n0", "must divide"),
         ("/nodes/0/attrs/padding_mode", json!("wrap"), "n0", "\"zeros\" or \"reflect\""),
         ("/nodes/0/attrs", json!({"kernel_size": 3}), "n0", "out_channels is required"),

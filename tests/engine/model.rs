@@ -119,7 +119,7 @@ fn padding_never_changes_a_result() {
     for op in ["rnn", "gru", "lstm"] {
         let inputs = if op == "lstm" { json!(["x", null, null, "lengths"]) } else { json!(["x", null, "lengths"]) };
         let nodes = [
-            node("rnn", op, inputs, json!({"hidden_size": 5, "num_layers": 2, "bidirectional": true})),
+            node("rnn", op, inputs, json!({"hidden_size": 5, "num_layers": 2, "bidirectional": true, "dropout": 0.4})),
             node("steps", "sum", json!(["rnn"]), json!({})),
             node("states", "sum", json!(["rnn:1"]), json!({})),
             node("loss", "add", json!(["steps", "states"]), json!({})),
@@ -278,4 +278,46 @@ fn a_profile_accounts_for_every_node_and_leaves_the_model_as_it_was() {
     assert!(profile.nodes[..6].iter().all(|row| 0.0 < row.backward_ms && row.backward_ms < row.ms && row.bytes > 0.0));
     assert_eq!(profiled.step(&feeds, &Serial), calm.step(&feeds, &Serial));
     assert_eq!(profiled.weights(), calm.weights());
+}
+
+#[case]
+fn only_nodes_that_lead_to_the_loss_write_shared_state() {
+    let shared = json!(["b", "trained.weight", "trained.bias", "trained.running_mean", "trained.running_var"]);
+    let mut nodes = [
+        node("shown", "batch_norm", shared, json!({})),
+        node("trained", "batch_norm", json!(["a"]), json!({"momentum": 0.5})),
+        node("loss", "mean", json!(["trained"]), json!({})),
+    ];
+    for _ in 0..2 {
+        let inputs = ["a", "b"].map(|name| json!({"name": name, "dtype": "f32", "shape": ["batch", 1]}));
+        let mut model = model(&document(json!(inputs), &nodes, json!(["shown"])));
+        model.step(&named([("a", Tensor::f32(&[2, 1], vec![10.0, 12.0]))]), &Serial).unwrap();
+        assert_eq!(numbers(find(&model.weights(), "trained.running_mean")), [5.5]);
+        nodes.swap(0, 1);
+    }
+}
+
+#[case]
+fn a_call_is_stopped_only_by_nodes_that_it_needs() {
+    let nodes = [
+        node("side", "select", json!(["x"]), json!({"dim": 0, "index": 9})),
+        node("main", "reshape", json!(["x"]), json!({"shape": [-1, 4]})),
+        node("loss", "mean", json!(["main"]), json!({})),
+    ];
+    let mut model = model(&document(json!([{"name": "x", "dtype": "f32", "shape": ["n"]}]), &nodes, json!(["side"])));
+    let feeds = |length| named([("x", floats(0, &[length]))]);
+    assert_eq!(model.step(&feeds(3), &Serial).unwrap_err().node, "main");
+    assert!(model.step(&feeds(4), &Serial).is_ok());
+    assert_eq!(model.predict(&feeds(4), &Serial).unwrap_err().node, "side");
+}
+
+#[case]
+fn a_model_that_would_diverge_can_be_profiled() {
+    let nodes = [
+        node("y", "linear", json!(["x"]), json!({"out_features": 1})),
+        node("loss", "mse_loss", json!(["y", "x"]), json!({})),
+    ];
+    let mut model = model(&document(json!([{"name": "x", "dtype": "f32", "shape": [1, 1]}]), &nodes, json!([])));
+    let now = std::cell::Cell::new(0.0);
+    assert!(model.profile(&named([("x", Tensor::f32(&[1, 1], vec![1e5]))]), &|| now.replace(now.get() + 0.25)).is_ok());
 }

@@ -20,7 +20,8 @@ pub fn seeds(quick: u64) -> std::ops::Range<u64> {
 /// Real threads natively. On wasm it runs the tasks backwards, which also shows any dependence on their order.
 pub struct Threads(pub usize);
 
-impl Host for Threads {
+// SAFETY: each index runs once, and the scope waits for them all.
+unsafe impl Host for Threads {
     fn threads(&self) -> usize {
         self.0
     }

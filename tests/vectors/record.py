@@ -95,6 +95,7 @@ def elementwise():
     for op in ["add", "sub"]:
         call(op, {"alpha": 0.5}, floats(2, 3), floats(3))
         call(op, {"other": 3, "alpha": 2}, ints(4))
+    call("add", {"alpha": 2}, floats(2), torch.tensor([200, 3], dtype=torch.uint8))
     call("mul", {"other": 0.25}, floats(4))
     for op, dim in itertools.product(["softmax", "log_softmax"], [0, 1, -1]):
         call(op, {"dim": dim}, floats(2, 3, 5))
@@ -129,6 +130,8 @@ def shaping():
         case("stack", {"dim": dim}, [floats(2, 3), floats(2, 3)], lambda *xs: torch.stack(xs, dim))
     for mode in ["constant", "reflect", "replicate", "circular"]:
         call("pad", {"pad": [2, 1, 0, 2], "mode": mode}, floats(1, 2, 3, 4))
+    for mode, amounts in itertools.product(["reflect", "replicate", "circular"], [[1, -2], [-2, 2]]):
+        call("pad", {"pad": amounts, "mode": mode}, floats(1, 2, 5))
     call("pad", {"pad": [-1, 2, 1, 0, 1, 1], "value": 1.5}, cube())
 
 
@@ -202,6 +205,8 @@ def losses():
         plain = {"reduction": reduction}
         for op, attrs in [("mse_loss", {}), ("l1_loss", {}), ("huber_loss", {}), ("huber_loss", {"delta": 0.4})]:
             call(op, {**plain, **attrs}, floats(3, 4), floats(3, 4))
+            weighted = lambda x, y, weight: getattr(F, op)(x, y, weight=weight, **plain, **attrs)
+            case(op, {**plain, **attrs}, [floats(2, 3), floats(2, 3), floats(2, 3, low=0.25)], weighted)
         for weight, positive in [(None, None), (floats(3, 1, low=0), floats(4, low=0))]:
             run = lambda x, y, weight, positive: F.binary_cross_entropy_with_logits(x, y, weight, pos_weight=positive, **plain)
             case("binary_cross_entropy_with_logits", plain, [floats(3, 4) * 20, floats(3, 4, low=0, high=1), weight, positive], run, data=[2, 3])

@@ -32,7 +32,9 @@ pub fn expand(document: &Document, wiring: &Wiring, inputs: &[Type], mode: Mode)
         let fits = keep(ty.check_limits().map_err(|error| error.at("input", &input.name)), &mut expansion.problems);
         expansion.inputs.push(fits.map(|()| expansion.graph.add_value(ty.clone(), Source::Feed(index))));
     }
+    let stepped = wiring.needs(document, false, mode == Mode::Training).nodes;
     for &index in &wiring.order {
+        expansion.graph.writes_state = stepped[index];
         let node = &document.nodes[index];
         if let Some(outputs) = expansion.add_node(wiring, index, &node.name) {
             let outputs = outputs.map_err(|error| error.at_node(&node.name, &node.op));

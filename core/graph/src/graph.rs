@@ -71,6 +71,8 @@ pub struct Graph {
     pub(crate) origin: usize,
     /// Whether what is added now belongs to the backward pass.
     pub(crate) is_backward: bool,
+    /// Whether the node being added is one that a training step runs, and so may write its state.
+    pub(crate) writes_state: bool,
     weights: Vec<Weight>,
     weight_by_name: BTreeMap<String, usize>,
     /// What each weight that a node rewrites will hold after the step, by its index.
@@ -87,6 +89,7 @@ impl Graph {
             origins: vec![Origin::default()],
             origin: 0,
             is_backward: false,
+            writes_state: false,
             weights: Vec::new(),
             weight_by_name: BTreeMap::new(),
             assignments: BTreeMap::new(),
@@ -109,14 +112,9 @@ impl Graph {
         &self.weights
     }
 
-    /// Pairs of a weight's index and the value that replaces it after a step, from the nodes that lead to `loss`.
-    pub fn assignments_behind(&self, loss: Value) -> Vec<(usize, Value)> {
-        let mut leads_there = vec![false; self.origins.len()];
-        self.needed_instructions(&[loss])
-            .into_iter()
-            .for_each(|index| leads_there[self.instructions[index].origin] = true);
-        let all = self.assignments.iter().map(|(&weight, &value)| (weight, value));
-        all.filter(|(_, value)| leads_there[self.values[value.0].origin]).collect()
+    /// Pairs of a weight's index and the value that replaces it when a step succeeds.
+    pub fn assignments(&self) -> impl Iterator<Item = (usize, Value)> {
+        self.assignments.iter().map(|(&weight, &value)| (weight, value))
     }
 
     /// The instruction that computes a value's bytes.
@@ -273,7 +271,7 @@ impl Graph {
 
     /// Has a training step write `value` into `state`, if that is a weight.
     pub(crate) fn assign(&mut self, state: Value, value: Value) {
-        if let (Source::Weight(index), Mode::Training) = (&self.values[state.0].source, self.mode) {
+        if let (Source::Weight(index), true) = (&self.values[state.0].source, self.writes_state) {
             self.assignments.insert(*index, value);
         }
     }

@@ -1,18 +1,20 @@
 //! All that the core asks of the program around it.
 
-pub trait Host: Sync {
+/// # Safety
+/// `run` must do just what it says: tasks write to disjoint memory by their index, and borrow from the caller.
+pub unsafe trait Host: Sync {
     /// How many tasks can run at once. It changes the speed, never a result.
     fn threads(&self) -> usize;
 
     /// Calls `task` exactly once for each index below `tasks`, on any threads, and returns when all are done.
-    /// The engine's memory safety rests on that.
     fn run(&self, tasks: usize, task: &(dyn Fn(usize) + Sync));
 }
 
 /// Runs everything on the calling thread.
 pub struct Serial;
 
-impl Host for Serial {
+// SAFETY: a plain loop over the indices.
+unsafe impl Host for Serial {
     fn threads(&self) -> usize {
         1
     }

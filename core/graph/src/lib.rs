@@ -38,4 +38,4 @@ pub use run_op::{OpCall, OpResult, run_op};
 pub use shape::{Dim, Shape, Type};
 pub use tensor::{DType, Data, Tensor};
 pub use weight::{Init, Weight};
-pub use wiring::Wiring;
+pub use wiring::{Needs, Wiring};

@@ -20,6 +20,12 @@ pub(crate) struct Declared {
     pub slots: Vec<Slot>,
 }
 
+/// A flag for each of a document's inputs and nodes.
+pub struct Needs {
+    pub inputs: Vec<bool>,
+    pub nodes: Vec<bool>,
+}
+
 pub struct Wiring {
     /// By node; `None` where that failed.
     pub(crate) declared: Vec<Option<Declared>>,
@@ -53,21 +59,21 @@ impl Wiring {
         wiring
     }
 
-    /// Which of the document's `inputs` the outputs, the loss, or both are computed from.
-    pub fn needed_inputs(&self, inputs: usize, outputs: bool, loss: bool) -> Vec<bool> {
-        let (mut needed, mut seen) = (vec![false; inputs], vec![false; self.links.len()]);
+    /// What the outputs, the loss, or both are computed from.
+    pub fn needs(&self, document: &Document, outputs: bool, loss: bool) -> Needs {
+        let mut needs = Needs { inputs: vec![false; document.inputs.len()], nodes: vec![false; document.nodes.len()] };
         let mut pending: Vec<_> = self.outputs.iter().flatten().filter(|_| outputs).collect();
         pending.extend(self.loss.iter().filter(|_| loss));
         while let Some(link) = pending.pop() {
             match *link {
-                Link::Input(input) => needed[input] = true,
-                Link::Output { node, .. } if !core::mem::replace(&mut seen[node], true) => {
+                Link::Input(input) => needs.inputs[input] = true,
+                Link::Output { node, .. } if !core::mem::replace(&mut needs.nodes[node], true) => {
                     pending.extend(self.links[node].iter().flatten().flatten());
                 }
                 _ => {}
             }
         }
-        needed
+        needs
     }
 
     /// The node that must be expanded before `node`'s input number `slot` can be read. A parameter port knows the

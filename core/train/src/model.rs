@@ -6,13 +6,14 @@ use crate::program::{Program, Source, Task};
 use crate::weights::{Weights, floats_mut};
 use alloc::{string::String, vec::Vec};
 use gradloom_graph::{
-    Bindings, Document, Error, Executor, Host, OptimizerChoice, Plan, Result, Strategy, Tensor, Wiring, error,
+    Bindings, Document, Error, Executor, Host, Needs, OptimizerChoice, Plan, Result, Strategy, Tensor, Wiring, error,
 };
 use gradloom_kernels::reduce::sum_of_squares;
 
 /// How many programs are kept. The one unused for longest makes room.
 const CACHED_PROGRAMS: usize = 16;
-const DIVERGED: &str = "so this step changed nothing. Lower the learning rate, or look for NaN or infinity in the data";
+const DIVERGED: &str =
+    "so this step changed nothing. Lower the learning rate, or check that the batch has targets and no NaN";
 
 pub(crate) type Named = [(String, Tensor)];
 type Execute<'a> = &'a mut dyn FnMut(&mut Executor, &Plan, &Bindings) -> Result<()>;
@@ -20,8 +21,8 @@ type Execute<'a> = &'a mut dyn FnMut(&mut Executor, &Plan, &Bindings) -> Result<
 pub struct Model {
     document: Document,
     wiring: Wiring,
-    /// By task, then by input.
-    needed: [Vec<bool>; 4],
+    /// By task.
+    needs: [Needs; 4],
     weights: Weights,
     optimizer: Option<Optimizer>,
     seed: u64,
@@ -43,8 +44,7 @@ impl Model {
             return Err(problem);
         }
         Ok(Model {
-            needed: Task::ALL
-                .map(|task| wiring.needed_inputs(document.inputs.len(), task.has_outputs(), task.has_loss())),
+            needs: Task::ALL.map(|task| wiring.needs(&document, task.has_outputs(), task.has_loss())),
             weights: Weights::new(expansion.graph.weights(), seed),
             optimizer: document.optimizer.as_ref().map(OptimizerChoice::update).transpose()?.map(Optimizer::new),
             document,
@@ -108,9 +108,10 @@ impl Model {
         self.step_with(feeds, host, &mut |executor, plan, bindings| executor.run(plan, bindings, host))
     }
 
-    /// Runs `work`, and then takes back the steps that it made.
+    /// Runs `work` at a learning rate of zero, so that it cannot diverge, and then takes back the steps that it made.
     pub(crate) fn rehearse<T>(&mut self, work: impl FnOnce(&mut Model) -> T) -> T {
         let before = (self.weights.tensors.clone(), self.optimizer.clone(), self.steps);
+        self.optimizer.iter_mut().for_each(|optimizer| *optimizer.update.rate_mut() = 0.0);
         let result = work(self);
         (self.weights.tensors, self.optimizer, self.steps) = before;
         result
@@ -171,7 +172,8 @@ impl Model {
         if task.has_loss() && document.loss.is_none() {
             return Err(error!("the document names none, and training needs one").at_field("loss"));
         }
-        let feeds = Feeds::new(&document.inputs, &self.needed[task as usize], given, &mut self.feed_places)?;
+        let needs = &self.needs[task as usize];
+        let feeds = Feeds::new(&document.inputs, &needs.inputs, given, &mut self.feed_places)?;
         match programs.iter().position(|program| program.serves(task, feeds)) {
             Some(position) => programs[..=position].rotate_right(1),
             None => {
@@ -179,6 +181,7 @@ impl Model {
                 let source = Source {
                     document,
                     wiring,
+                    needs,
                     weights,
                     strategy: self.strategy,
                     reserved: weights.bytes() * copies as u64,

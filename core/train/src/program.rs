@@ -3,7 +3,7 @@
 use crate::feeds::Feeds;
 use crate::weights::Weights;
 use alloc::{vec, vec::Vec};
-use gradloom_graph::{Document, Expansion, Mode, Plan, Result, Strategy, Value, Wiring, differentiate, expand};
+use gradloom_graph::{Document, Expansion, Mode, Needs, Plan, Result, Strategy, Value, Wiring, differentiate, expand};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Task {
@@ -50,6 +50,7 @@ pub struct Program {
 pub struct Source<'a> {
     pub document: &'a Document,
     pub wiring: &'a Wiring,
+    pub needs: &'a Needs,
     pub weights: &'a Weights,
     pub strategy: Strategy,
     /// The bytes that the weights and the optimiser's state take.
@@ -64,7 +65,12 @@ impl Program {
             expand(document, wiring, &feeds.types(&document.inputs)?, mode);
         // A problem matters only if it stands in the way of this task.
         let wanted = outputs.into_iter().filter(|_| task.has_outputs()).chain(task.has_loss().then_some(loss));
-        let Some(mut results) = wanted.collect::<Option<Vec<Value>>>() else { return Err(problems.swap_remove(0)) };
+        let Some(mut results) = wanted.collect::<Option<Vec<Value>>>() else {
+            let needed = document.nodes.iter().zip(&source.needs.nodes).filter(|(_, needed)| **needed);
+            let blocking =
+                problems.iter().position(|problem| needed.clone().any(|(node, _)| node.name == problem.node));
+            return Err(problems.swap_remove(blocking.unwrap_or(0)));
+        };
         let outputs = results[..results.len() - usize::from(task.has_loss())].iter();
         let outputs = outputs
             .map(|&value| (graph.shape(value).sizes(), graph.dtype(value) == gradloom_graph::DType::F32))
@@ -80,11 +86,7 @@ impl Program {
                 results.push(value);
                 results.len() - 1
             };
-            assignments = graph
-                .assignments_behind(loss)
-                .into_iter()
-                .map(|(weight, value)| (indices[weight], result(value)))
-                .collect();
+            assignments = graph.assignments().map(|(weight, value)| (indices[weight], result(value))).collect();
             let trainable =
                 graph.weights().iter().zip(&indices).filter(|(_, index)| weights.declared[**index].trainable);
             let (targets, trained): (Vec<_>, Vec<usize>) =

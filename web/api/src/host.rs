@@ -17,7 +17,8 @@ mod pool {
     /// The pool's threads and the calling one, which works rather than waits.
     pub struct Threads;
 
-    impl Host for Threads {
+    // SAFETY: the counter hands each index out once, and the scope ends only when all its tasks have.
+    unsafe impl Host for Threads {
         fn threads(&self) -> usize {
             rayon::current_num_threads() + 1
         }

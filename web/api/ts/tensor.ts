@@ -63,7 +63,8 @@ export function readTensor(place: string, name: string, value: unknown, copy: bo
 /** Checks tensors by name. `kind` is what errors call one of them. */
 export function readTensors(kind: string, value: unknown, copy: boolean): RawTensor[] {
   const tensors = readObject(`the ${kind}s`, value);
-  return Object.keys(tensors).map((name) => readTensor(`${kind} "${name}"`, name, tensors[name], copy));
+  const given = Object.keys(tensors).filter((name) => tensors[name] !== undefined);
+  return given.map((name) => readTensor(`${kind} "${name}"`, name, tensors[name], copy));
 }
 
 /** A record whose keys keep the order of `entries`. */

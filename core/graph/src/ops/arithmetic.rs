@@ -183,6 +183,7 @@ impl Binary {
             (None, _) => fail!("it needs a second input, or a number in the attribute {second}"),
         };
         if call.declares("alpha") && call.float("alpha") != 1.0 {
+            b = cast(g, b, g.dtype(a).max(g.dtype(b)));
             let alpha = number_like(g, b, call.floats("alpha")[0]);
             b = mul(g, b, alpha)?;
         }

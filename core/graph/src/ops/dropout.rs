@@ -33,9 +33,13 @@ pub fn dropout(g: &mut Graph, x: Value, p: f32, stream: u64) -> Value {
 fn mask(g: &mut Graph, x: Value, p: f32, stream: Key) -> Value {
     let factors = [0.0, 1.0 / (1.0 - p)];
     g.emit().rows(x).in_place().work_per_element(20).run(move |io| {
-        let (key, first) = io.random(stream);
-        for (index, value) in (first..).zip(io.output::<f32>(0)) {
-            *value *= factors[usize::from(key.uniform(index) >= p)];
+        // Keyed by row, so that padding the sequences further changes no draw.
+        let ((key, first), width) = (io.random(stream), io.shape(0).iter().skip(1).product::<usize>().max(1));
+        for (row, values) in (first / width as u64..).zip(io.output::<f32>(0).chunks_mut(width)) {
+            let key = key.with(row);
+            for (index, value) in (0..).zip(values) {
+                *value *= factors[usize::from(key.uniform(index) >= p)];
+            }
         }
         Ok(())
     })

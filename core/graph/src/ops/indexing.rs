@@ -117,16 +117,17 @@ pub fn pad(
     }
     let shape = g.shape(x);
     let length = shape[axis].map(|size| {
+        let kept = size + before.min(0) + after.min(0);
         let most = match mode {
             "reflect" => size - 1,
-            "circular" => size,
+            "circular" => kept,
             "replicate" if size == 0 => 0,
             _ => i64::MAX,
         };
         if before.max(after) > most {
             fail!("the mode \"{mode}\" can add at most {} to each side of dimension {axis} of {shape}", most.max(0));
         }
-        if size + before.min(0) + after.min(0) < 0 {
+        if kept < 0 {
             fail!("it would cut more than all of dimension {axis} of {shape}");
         }
         Ok(size + before + after)
@@ -134,7 +135,8 @@ pub fn pad(
     let source = move |at: i64, size: i64| match (mode, at - before) {
         ("reflect", from) => size - 1 - (size - 1 - from.abs()).abs(),
         ("replicate", from) => from.clamp(0, size - 1),
-        ("circular", from) => from.rem_euclid(size),
+        // It wraps around what is left after cutting.
+        ("circular", from) => (from + before.min(0)).rem_euclid(size + before.min(0) + after.min(0)) - before.min(0),
         (_, from) => from,
     };
     take(g, x, axis, length, fill, Rc::new(source))

@@ -22,7 +22,11 @@ const fn distance(operator: Operator) -> Operator {
     operator
         .inputs(
             const {
-                &[Port::data("input", "The predictions."), Port::data("target", "The right values, in the same shape.")]
+                &[
+                    Port::data("input", "The predictions."),
+                    Port::data("target", "The right values, in the same shape."),
+                    Port::data("weight", "How much each element counts, in the same shape.").optional(),
+                ]
             },
         )
         .attrs(&[REDUCTION])
@@ -107,10 +111,18 @@ fn target(g: &Graph, call: &Call) -> Result<Value> {
     Ok(call.required("target"))
 }
 
+/// As in PyTorch, a weighted mean is over the sum of the weights, but for Huber's, which is over their number.
 fn penalise(g: &mut Graph, call: &Call, penalty: Unary, constant: f32) -> Result<Vec<Value>> {
     let error = sub(g, call.input(), target(g, call)?)?;
     let losses = penalty.with(g, error, [constant, 0.0]);
-    Ok(vec![reduce(g, call, losses)])
+    let Some(weight) = call.shaped(g, "weight", &g.shape(error))? else { return Ok(vec![reduce(g, call, losses)]) };
+    let weighted = mul(g, losses, weight)?;
+    let total = reduce(g, call, weighted);
+    if call.word("reduction") != "mean" || call.declares("delta") {
+        return Ok(vec![total]);
+    }
+    let mean_weight = reduce(g, call, weight);
+    Ok(vec![div(g, total, mean_weight)?])
 }
 
 fn binary_cross_entropy(g: &mut Graph, call: &Call) -> Result<Vec<Value>> {

@@ -146,6 +146,15 @@ impl Update {
         }
     }
 
+    pub fn rate_mut(&mut self) -> &mut f64 {
+        match self {
+            Update::Sgd(Sgd { lr, .. })
+            | Update::Adam(Adam { lr, .. })
+            | Update::RmsProp(RmsProp { lr, .. })
+            | Update::Adagrad(Adagrad { lr, .. }, _) => lr,
+        }
+    }
+
     pub fn apply(&self, piece: Piece, [first, second, third]: [&mut [f32]; 3]) {
         match self {
             Update::Sgd(sgd) => sgd.update(piece, first),

@@ -26,6 +26,9 @@ impl Attrs {
     pub(crate) fn read(declared: &'static [Attr], given: &Object) -> Result<Attrs> {
         let names = || declared.iter().map(|attr| attr.name);
         if let Some(unknown) = given.keys().find(|key| names().all(|name| name != *key)) {
+            if ["in_features", "in_channels", "input_size", "num_features"].contains(&unknown.as_str()) {
+                fail!("unknown attribute \"{unknown}\": sizes of the input are inferred, so leave it out");
+            }
             match (closest(unknown, &mut names()), declared.len()) {
                 (Some(name), _) => fail!("unknown attribute \"{unknown}\": did you mean \"{name}\"?"),
                 (None, 0) => fail!("unknown attribute \"{unknown}\": this operator has none"),

@@ -11,6 +11,7 @@ mod bands;
 pub mod conv;
 mod footprint;
 pub mod gemm;
+mod halving;
 pub mod map;
 pub mod math;
 pub mod norm;

@@ -4,6 +4,7 @@
 
 use crate::bands::Offsets;
 use crate::footprint::{self, Footprint, Pixels, Placement};
+use crate::halving::Halving;
 use crate::simd::F32x4;
 use crate::tile::ROWS;
 pub use crate::window::{Axis, Window};
@@ -48,6 +49,9 @@ impl Average {
 impl Pool {
     /// The largest input of each window: NaN if there is one, and minus infinity if the window is all padding.
     pub fn max(&self, x: &[f32], y: &mut [f32]) {
+        if let Some(halving) = Halving::of(*self) {
+            return halving.max(x, y);
+        }
         self.walk(
             Placement::Sliding,
             x.len(),
@@ -83,6 +87,9 @@ impl Pool {
     /// Sends each `dy` to the input that [`Self::max_indices`] names, which it finds again.
     pub fn max_gradient(&self, x: &[f32], dy: &[f32], dx: &mut [f32]) {
         assert!(dx.len() == x.len());
+        if let Some(halving) = Halving::of(*self) {
+            return halving.gradient(x, dy, dx);
+        }
         dx.fill(0.0);
         self.walk(
             Placement::Sliding,

@@ -10,7 +10,7 @@ use crate::instruction::{Instruction, Part};
 use crate::{Graph, Value};
 use alloc::{vec, vec::Vec};
 
-const MOST_SHARDS: u64 = 16;
+const MOST_SHARDS: u64 = 8;
 /// The height of the kernels' tile.
 const ROW_MULTIPLE: usize = 4;
 /// With less work than this, starting a shard costs a noticeable part of running it.

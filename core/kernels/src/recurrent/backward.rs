@@ -2,6 +2,7 @@
 
 use super::{Backward, Cell, Layer, cells, copy, row, row_mut};
 use crate::gemm::{self, Matrix, Start};
+use crate::simd::each_span;
 use crate::{map, size};
 
 pub fn run(layer: &Layer, arguments: Backward) {
@@ -22,7 +23,8 @@ pub fn run(layer: &Layer, arguments: Backward) {
         for sample in (0..batch).filter(|&sample| time < layer.length(lengths, sample)) {
             let (dh, at) = (row_mut(dh, sample, widths.output), sample * layer.steps + time);
             if let Some(dy) = dy {
-                map::zip(dh, row(dy, at, widths.output), |dh, dy| dh + dy);
+                let dy = row(dy, at, widths.output);
+                each_span!(dh.len(), |span| span.set(dh, span.get(dh) + span.get(dy)));
             }
             if layer.projection > 0 {
                 map::map(dh, cells::flush);

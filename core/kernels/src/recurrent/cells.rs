@@ -55,11 +55,13 @@ pub fn relu_gradient(gates: &mut [f32], dh: &[f32]) {
 
 // A pass per activation keeps each loop's constants in registers and its iterations overlapping.
 fn activate_sigmoid(gates: &mut [f32], from_hidden: &[f32]) {
-    map::zip(gates, from_hidden, |a, b| sigmoid(a + b));
+    let from_hidden = &from_hidden[..gates.len()];
+    each_span!(gates.len(), |span| span.set(gates, sigmoid(span.get(gates) + span.get(from_hidden))));
 }
 
 fn activate_tanh(gates: &mut [f32], from_hidden: &[f32]) {
-    map::zip(gates, from_hidden, |a, b| math::tanh(a + b));
+    let from_hidden = &from_hidden[..gates.len()];
+    each_span!(gates.len(), |span| span.set(gates, math::tanh(span.get(gates) + span.get(from_hidden))));
 }
 
 /// `c = f c + i g`, which is also saved in `memory`, and `h = o tanh c`.

@@ -15,6 +15,7 @@ mod backward;
 mod cells;
 mod forward;
 
+use crate::simd::each_span;
 use crate::size;
 
 /// The equations of a step.
@@ -225,6 +226,8 @@ fn row_mut(matrix: &mut [f32], index: usize, width: usize) -> &mut [f32] {
 }
 
 /// `copy_from_slice` for short rows, where WebAssembly's `memory.copy` is mostly overhead.
+#[inline(always)]
 fn copy(from: &[f32], to: &mut [f32]) {
-    crate::map::zip(to, from, |_, from| from);
+    assert!(from.len() == to.len());
+    each_span!(to.len(), |span| span.set(to, span.get(from)));
 }

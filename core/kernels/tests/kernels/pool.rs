@@ -32,8 +32,13 @@ fn sliding(axis: Axis, output: usize) -> Vec<usize> {
 
 #[test]
 fn max_pooling_picks_the_first_maximum_or_nan() {
-    for mut random in cases(400) {
-        let pool = random_pool(&mut random);
+    for mut random in cases(600) {
+        let mut pool = random_pool(&mut random);
+        // The window that halves an image has a kernel of its own.
+        if random.int(0..=2) == 0 {
+            let halving = |input| Axis { input, output: input / 2, kernel: 2, stride: 2, dilation: 1, padding: 0 };
+            (pool.window.height, pool.window.width) = (halving(random.int(1..=7)), halving(random.int(1..=7)));
+        }
         let mut x = random.integers(input_len(&pool));
         for value in &mut x {
             *value = [f32::NAN, f32::NEG_INFINITY, f32::INFINITY].get(random.int(0..=40)).copied().unwrap_or(*value);

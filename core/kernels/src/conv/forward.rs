@@ -6,7 +6,7 @@ use crate::gemm::{self, Matrix};
 use crate::tile::{PANEL, line};
 
 /// Pixels that meet a panel while it is in the first-level cache.
-const PIXEL_BLOCK: usize = 64;
+const PIXEL_BLOCK: usize = 256;
 
 /// The length of one group's packed weights.
 pub fn group_len(conv: &Conv) -> usize {

@@ -9,7 +9,7 @@ use crate::tile::PANEL;
 use core::array::from_fn;
 
 /// Pixels that are summed at a time, so that their patches and gradients stay in the first-level cache.
-const PIXEL_BLOCK: usize = 128;
+const PIXEL_BLOCK: usize = 256;
 
 pub fn scratch_len(conv: &Conv) -> usize {
     patches::scratch_len(conv)

@@ -31,7 +31,7 @@ use core::ops::Range;
 /// Floats of packed panels that all rows of `A` meet in turn, so that they stay in the second-level cache.
 const PANEL_BLOCK: usize = 32 * 1024;
 /// Rows of both operands that [`transposed_product`] packs at a time.
-const DEPTH_BLOCK: usize = 128;
+const DEPTH_BLOCK: usize = 256;
 /// Columns of `A` that it packs at a time.
 const STRIP: usize = 256;
 

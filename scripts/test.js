@@ -69,7 +69,9 @@ const SUITES = {
     await testWithNode("tests/browser");
   },
   async long() {
-    await run("cargo", ["test", "--package=gradloom-tests"], { env: { GRADLOOM_LONG: "1" }, capture: "echo" });
+    // Optimised, since it tries twenty times the seeds; overflow checks stay on.
+    const env = { GRADLOOM_LONG: "1", CARGO_PROFILE_DEV_OPT_LEVEL: "1" };
+    await run("cargo", ["test", "--package=gradloom-tests"], { env, capture: "echo" });
     await build();
     await testWithNode("tests/long");
   },

@@ -141,3 +141,21 @@ test("no built module names a folder of the machine that built it", () => {
     }
   }
 });
+
+test("the pool goes to sleep after its work", async () => {
+  const { idleShare } = await inNewProcess(`
+    import { setTimeout as sleep } from "node:timers/promises";
+    import { init, runOp } from "gradloom";
+    await init({ threads: 2 });
+    const matrix = { dtype: "f32", shape: [256, 256], data: new Float32Array(256 * 256) };
+    await runOp({ op: "matmul", inputs: [matrix, matrix] });
+    // The quietest of several spells, since the compiler may still be at work in the first.
+    const shares = [];
+    while (shares.length < 5) {
+      const before = process.cpuUsage();
+      await sleep(200);
+      shares.push(process.cpuUsage(before).user / 200_000);
+    }
+    console.log(JSON.stringify({ idleShare: Math.min(...shares) }));`);
+  assert.ok(idleShare < 0.05, `an idle engine used ${idleShare} of a core`);
+});

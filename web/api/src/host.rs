@@ -1,14 +1,21 @@
-//! The core's host: a rayon pool in the threaded builds, and the calling thread alone in the others.
+//! The core's host: a clock, a rayon pool in the threaded builds, and the calling thread alone in the others.
 
 #[cfg(not(target_feature = "atomics"))]
 pub use gradloom_graph::Serial as Threads;
 #[cfg(target_feature = "atomics")]
 pub use pool::Threads;
+use wasm_bindgen::prelude::wasm_bindgen;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance)]
+    pub fn now() -> f64;
+}
 
 #[cfg(target_feature = "atomics")]
 mod pool {
+    use super::now;
     use crate::guard::trap_of;
-    use crate::now;
     use gradloom_graph::Host;
     use std::sync::OnceLock;
     use std::sync::atomic::{AtomicUsize, Ordering};
@@ -71,7 +78,9 @@ mod pool {
                 work();
                 // The scope would sleep until the last task ends, and wake late.
                 let since = now();
-                while finished.load(Ordering::Relaxed) < helpers && now() - since < SPIN_MS {}
+                while finished.load(Ordering::Relaxed) < helpers && now() - since < SPIN_MS {
+                    std::hint::spin_loop();
+                }
             });
             if let Some(cause) = first_trap.into_inner() {
                 panic!("a task failed: {cause}");

@@ -8,14 +8,8 @@ mod tensors;
 mod trainer;
 
 use guard::guarded;
-use host::Threads;
-use wasm_bindgen::prelude::*;
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = performance)]
-    fn now() -> f64;
-}
+use host::{Threads, now};
+use wasm_bindgen::{JsError, JsValue};
 
 /// `None` becomes `null`. A map becomes a `Map`, where a key such as "__proto__" is safe.
 fn to_js(value: &impl serde::Serialize) -> Result<JsValue, JsError> {

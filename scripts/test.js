@@ -17,7 +17,7 @@ async function testOnWasm(crate) {
     CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER: "wasm-bindgen-test-runner",
     RUSTFLAGS: "-Ctarget-feature=+simd128",
   };
-  const tests = ["test", "--quiet", `--package=${crate}`, "--tests"];
+  const tests = ["test", `--package=${crate}`, "--tests"];
   const output = await run("cargo", [...tests, `--target=${WASM}`], { env, capture: "echo" });
   const passed = [...output.matchAll(/^test result: ok\. (\d+) passed/gm)].reduce((sum, [, n]) => sum + Number(n), 0);
 

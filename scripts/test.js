@@ -71,7 +71,7 @@ const SUITES = {
   async long() {
     // Optimised, since it tries twenty times the seeds; overflow checks stay on.
     const env = { GRADLOOM_LONG: "1", CARGO_PROFILE_DEV_OPT_LEVEL: "1" };
-    await run("cargo", ["test", "--package=gradloom-tests"], { env, capture: "echo" });
+    await run("cargo", ["test", ...SIMD_CRATES.map((crate) => `--package=${crate}`)], { env, capture: "echo" });
     await build();
     await testWithNode("tests/long");
   },

@@ -37,13 +37,7 @@ fn check_errors(stride: usize) {
 
 #[test]
 fn errors_are_within_the_stated_bounds() {
-    check_errors(4099);
-}
-
-#[test]
-#[ignore = "takes half a minute"]
-fn errors_are_within_the_stated_bounds_on_a_dense_sample() {
-    check_errors(61);
+    check_errors(if std::env::var_os("GRADLOOM_LONG").is_some() { 61 } else { 4099 });
 }
 
 #[test]
